@@ -1,0 +1,77 @@
+"""The Python API, which `import prefixlab` gives."""
+
+from functools import cache
+from os import PathLike
+from pathlib import Path
+
+from prefixlab.core.errors import InputError, located
+from prefixlab.core.tables import read_text
+from prefixlab.core.times import Duration
+from prefixlab.engine.outcome import Outcome, Totals
+from prefixlab.extensions.loading import load_catalogue
+from prefixlab.session import steps
+from prefixlab.session.document import Breakpoint, CachePlan, Prefix, Session
+from prefixlab.session.editing import insert
+from prefixlab.session.reading import EXAMPLE, parse_session, read_session
+from prefixlab.session.writing import dump_session, write_atomically
+from prefixlab.vendors.catalogue import Catalogue
+from prefixlab.whatif.comparison import Comparison
+from prefixlab.whatif.report import Report
+
+__all__ = [
+    "Breakpoint",
+    "CachePlan",
+    "Duration",
+    "InputError",
+    "Outcome",
+    "Prefix",
+    "Report",
+    "Session",
+    "Totals",
+    "example",
+    "insert",
+    "load",
+    "loads",
+    "run",
+    "save",
+    "steps",
+]
+
+_installed = cache(load_catalogue)
+
+
+def load(path: str | PathLike[str], *, catalogue: Catalogue | None = None) -> Session:
+    return read_session(Path(path), catalogue or _installed())
+
+
+def loads(text: str, *, catalogue: Catalogue | None = None) -> Session:
+    return parse_session(text.removeprefix("\ufeff"), catalogue or _installed())
+
+
+def example() -> Session:
+    """The 20-turn coding agent."""
+    return load(EXAMPLE)
+
+
+def save(session: Session, path: str | PathLike[str], *, catalogue: Catalogue | None = None) -> None:
+    """Write a session atomically. The comments of a session file that is there already are kept."""
+    target = Path(path)
+    with located(target):
+        typed = read_text(target) if target.exists() else ""
+        text = dump_session(session, catalogue or _installed(), typed)
+        loads(text, catalogue=catalogue)
+    write_atomically(target, text)
+
+
+def run(
+    session: Session | str | PathLike[str], *, model: str | None = None, catalogue: Catalogue | None = None
+) -> Report:
+    """Simulate a session, or the file at a path, on its own model or on `model`."""
+    catalogue = catalogue or _installed()
+    if not isinstance(session, Session):
+        loaded = load(session, catalogue=catalogue)
+        with located(session):
+            return run(loaded, model=model, catalogue=catalogue)
+    comparison = Comparison(session, catalogue, model=model)
+    comparison.simulation.finish()
+    return Report(comparison)

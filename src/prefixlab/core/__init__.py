@@ -1,0 +1,1 @@
+"""Plain values: blocks, requests, models and money. Nothing here imports the rest of prefixlab."""

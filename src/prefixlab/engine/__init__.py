@@ -1,0 +1,1 @@
+"""The vendor-neutral simulator: caches, the thinking check and the bill."""

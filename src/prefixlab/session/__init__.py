@@ -1,0 +1,1 @@
+"""Sessions: the file format, its steps, and playing them against the engine."""

@@ -1,0 +1,193 @@
+"""A session played step by step. It can stop at any turn, and go on from where another one parts ways."""
+
+from datetime import date
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlab.core.errors import InputError, located
+from prefixlab.engine.outcome import Outcome, Totals
+from prefixlab.engine.server import Server
+from prefixlab.session.conversation import ESTIMATED, Conversation
+from prefixlab.session.document import MAX_TURNS, Session, Step, Turn
+from prefixlab.session.markers import as_breakpoint
+from prefixlab.session.player import Player, Script
+from prefixlab.vendors.catalogue import Catalogue
+
+CHECKPOINTS = 32
+MIN_TURNS_BETWEEN_CHECKPOINTS = 25
+
+
+class Applied(Struct, frozen=True, eq=False):
+    """A step that is not a turn, in its place among the requests."""
+
+    step: Step
+    index: int
+    turn: int
+    """The turn that it comes before."""
+
+
+Row = Outcome | Applied
+
+
+class _Checkpoint(NamedTuple):
+    """The state right after a turn."""
+
+    player: Player
+    step: int
+    repeats: int
+    rows: int
+    totals: Totals
+
+
+class Simulation:
+    def __init__(
+        self,
+        session: Session,
+        catalogue: Catalogue,
+        *,
+        model: str | None = None,
+        keep_thinking: bool = False,
+        like: "Simulation | None" = None,
+    ) -> None:
+        """`model` stands in for the session's own. The turns shared with `like` are not played again."""
+        self.session = session
+        self.catalogue = catalogue
+        self.model = catalogue.model(model or session.model)
+        self.keep_thinking = keep_thinking
+        self.prices_on = session.prices_on or date.today()
+        self.turns = session.turns
+        if self.turns > MAX_TURNS:
+            raise InputError(f"the session has {self.turns:,} turns; the limit is {MAX_TURNS:,}")
+        self.rows: list[Row] = []
+        self.totals = Totals()
+        """Of the rows so far."""
+        self.played = 0
+        self.done = False
+        self._index = self._repeats = 0
+        self._checkpoints: dict[int, _Checkpoint] = {}
+        self._spacing = max(MIN_TURNS_BETWEEN_CHECKPOINTS, self.turns // CHECKPOINTS)
+        shared = self._shared_turns(like) if like else 0
+        if like and like.keep_thinking != keep_thinking:
+            shared = min(shared, like._last_intact()) if keep_thinking else 0
+        if like and shared:
+            self._checkpoints = like._checkpoints_to(shared)
+        if like and self._checkpoints:
+            self._restore(like, max(self._checkpoints))
+        else:
+            server = Server(catalogue.open_cache, self.prices_on)
+            conversation = Conversation(session, catalogue, self.model)
+            self._player = Player(conversation, server, session.gap, keep_thinking=keep_thinking)
+        # The next what-if will most likely part ways at the same turn.
+        self._parting = (like._checkpoints if like and like.keep_thinking == keep_thinking else {}, shared)
+
+    @property
+    def requests(self) -> list[Outcome]:
+        return [row for row in self.rows if isinstance(row, Outcome)]
+
+    @property
+    def conversation(self) -> Conversation:
+        """What the next turn would send."""
+        return self._player.conversation
+
+    @property
+    def notes(self) -> list[str]:
+        unpriced = f"A price is missing for {self.prices_on}, so some figures are unknown."
+        return [*self.conversation.notes, *[unpriced] * (self.totals.input_usd is None)]
+
+    @property
+    def estimated(self) -> bool:
+        return ESTIMATED in self.conversation.notes
+
+    def keeping_thinking(self, like: "Simulation | None") -> "Simulation":
+        """The same session with voided thinking still sent. Until some is lost, the two run alike."""
+        if like is None or self._shared_turns(like) <= self._last_intact():
+            like = self
+        return Simulation(self.session, self.catalogue, model=self.model.id, keep_thinking=True, like=like)
+
+    def _last_intact(self) -> int:
+        return max((turn for turn, at in self._checkpoints.items() if not at.totals.thinking_lost), default=0)
+
+    def finish(self) -> "Simulation":
+        self.advance(MAX_TURNS + 1)
+        return self
+
+    def advance(self, turns: int) -> None:
+        """Play up to that many more turns. Raises InputError at a step that makes no sense."""
+        steps, goal = self.session.steps, self.played + turns
+        counted = len(self.rows)
+        try:
+            while self._index < len(steps) and self.played < goal:
+                step = steps[self._index]
+                if isinstance(step, Turn):
+                    counted = self._play(step, goal, counted)
+                else:
+                    step.apply(self.conversation)
+                    self.rows.append(Applied(step, self._index, self.played + 1))
+                    self._index += 1
+        except InputError as error:
+            raise InputError(f"step {self._index + 1} ({steps[self._index].do}): {error}") from None
+        self._count(counted)
+        if self._index == len(steps) and not self.done:
+            with located("breakpoints"):
+                self._check_breakpoints()
+            self.done = True
+
+    def _play(self, turn: Turn, goal: int, counted: int) -> int:
+        script = Script(turn)
+        theirs, parting = self._parting
+        while self._repeats < turn.repeat and self.played < goal:
+            self._player.play(script, self.rows)  # type: ignore[arg-type]  # it only appends
+            self._repeats += 1
+            self.played += 1
+            if self.played % self._spacing == 0 or self.played == parting:
+                counted = self._count(counted)
+                checkpoint = _Checkpoint(
+                    self._player.copy(), self._index, self._repeats, counted, self.totals
+                )
+                self._checkpoints[self.played] = checkpoint
+                if self.played == parting:
+                    theirs[parting] = checkpoint
+        if self._repeats == turn.repeat:
+            self._index, self._repeats = self._index + 1, 0
+        return counted
+
+    def _count(self, start: int) -> int:
+        self.totals = self.totals.plus([row for row in self.rows[start:] if isinstance(row, Outcome)])
+        return len(self.rows)
+
+    def _check_breakpoints(self) -> None:
+        for point in map(as_breakpoint, self.conversation.plan.breakpoints):
+            if point.turn and point.turn > self.turns:
+                raise InputError(f"there is no turn {point.turn}; the session has {self.turns}")
+
+    def _checkpoints_to(self, turn: int) -> dict[int, _Checkpoint]:
+        """The regular ones, and the last of those left by what-ifs."""
+        turns = [played for played in self._checkpoints if played <= min(turn, self.played)]
+        return {t: self._checkpoints[t] for t in turns if t % self._spacing == 0 or t == max(turns)}
+
+    def _restore(self, like: "Simulation", turn: int) -> None:
+        player, self._index, self._repeats, rows, self.totals = self._checkpoints[turn]
+        self._player, self.rows, self.played = player.copy(), like.rows[:rows], turn
+        self._player.reasoning.keep = self.keep_thinking
+
+    def _shared_turns(self, other: "Simulation") -> int:
+        """How many turns play out the same in both."""
+        ours, theirs = self.session, other.session
+        if (self.model, self.prices_on) != (other.model, other.prices_on):
+            return 0
+        if replace(ours, steps=(), title="") != replace(theirs, steps=(), title=""):
+            return 0
+        shared = 0
+        for mine, yours in zip(ours.steps, theirs.steps, strict=False):
+            if mine is not yours and mine != yours:
+                if (
+                    isinstance(mine, Turn)
+                    and isinstance(yours, Turn)
+                    and replace(mine, repeat=yours.repeat) == yours
+                ):
+                    shared += min(mine.repeat, yours.repeat)
+                break
+            shared += mine.repeat if isinstance(mine, Turn) else 0
+        return shared

@@ -1,0 +1,1 @@
+"""Vendors, their data files, and the catalogue of everything that is installed."""

@@ -1,0 +1,1 @@
+"""What-ifs: a session against itself without its edits, with one more edit, or on other models."""
