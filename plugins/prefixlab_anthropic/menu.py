@@ -37,8 +37,9 @@ def edits(spot: Spot) -> Iterator[Edit]:
     yield Edit("", "Have the server clear old thinking", ClearThinking(), needs=spot.earlier("thinking")[1])
     scoped = AppendSystem(tokens=100, scoped=True)
     yield Edit("scoped", "Append a turn-scoped message, which clears", scoped)
-    sent = (spot.earlier_step(f"a turn-scoped message in turn {spot.turn - 1}", scoped, spot.turn - 1),)
-    reword = EditMessage(turn=max(1, spot.turn - 1), part="system_message", block=1)
+    turn = spot.turn - 2
+    sent = (spot.earlier_step(f"a turn-scoped message in turn {turn}", scoped, turn),)
+    reword = EditMessage(turn=max(1, turn), part="system_message", block=1)
     yield Edit("scoped", "Reword a cleared turn-scoped message", reword, needs=sent)
     yield Edit("", "Append a tool_addition", AppendTool(tokens=500))
     yield Edit("removal", "Append a tool_removal", AppendTool(remove=True))

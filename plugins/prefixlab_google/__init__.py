@@ -55,7 +55,7 @@ class Google(Vendor):
 
     def edits(self, spot: Spot) -> Iterator[Edit]:
         turn, needs = spot.earlier("thinking", newest=True)
-        yield Edit("", "Drop the last thought signature", DropSignature(turn=turn), needs=needs)
+        yield Edit("", "Drop a recent thought signature", DropSignature(turn=turn), needs=needs)
 
 
 @hookimpl

@@ -150,6 +150,21 @@ class Chain(_Totals, frozen=True, eq=False):
     def block(self, slot: int) -> Block:
         return self.through(SLOTS, slot + 1).last
 
+    def block_at(self, token: int) -> Block:
+        """The block that holds a token, counted from 0."""
+        chain = self
+        while chain.rest is not None and chain.rest.tokens > token:
+            chain = chain.rest
+        tree = chain.tree
+        token -= chain.tokens - tree.tokens
+        while isinstance(tree, Span):
+            if token < tree.left.tokens:
+                tree = tree.left
+            else:
+                token -= tree.left.tokens
+                tree = tree.right
+        return tree
+
     def _trees(self, start: int = 0) -> tuple[Chain, list[Tree]]:
         """The trees that hold slots from `start` on, and the chain before them."""
         chain, trees = self, []

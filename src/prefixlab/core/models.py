@@ -158,6 +158,8 @@ class Model(Record, frozen=True, eq=False):
     cache: CacheRules
     prices: tuple[Price, ...] = ()
     aliases: tuple[str, ...] = ()
+    featured: bool = False
+    """Whether `compare` shows the model when none is named."""
     thinking: ThinkingRules = ThinkingRules()
     settings: dict[str, Setting] = {}
     conflicts: dict[str, Conflict] = {}

@@ -55,7 +55,7 @@ class Head(Struct, frozen=True, eq=False):
                 keys.append(key)
         both = (*tools, *system)
         ends = tuple(accumulate(block.tokens for block in both))
-        # The thinking check takes the tools as a set, and does not see what the server adds, which has no content.
+        # The thinking check takes the tools as a set. What the server adds has no content.
         tool_set = sorted(tool.content for tool in tools if tool.content)
         meaning = fingerprint(tool_set, [block.content for block in system])
         tokens = ends[-1] if ends else 0

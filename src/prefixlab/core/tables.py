@@ -168,3 +168,10 @@ def _whole_number(value: object, kind: inspect.IntType) -> int:
     if kind.le is not None and number > kind.le:
         raise InputError(f"{number:,} is over the limit of {kind.le:,}")
     return number
+
+
+def lower_keys(table: Table) -> Table:
+    """Lower every key at every depth, so that a user's table merges with the defaults."""
+    return {
+        key.lower(): lower_keys(value) if isinstance(value, dict) else value for key, value in table.items()
+    }

@@ -31,7 +31,7 @@ Blocks = Content | Annotated[tuple[Content, ...], Meta(max_length=MAX_BLOCKS_A_P
 
 
 class Piece(NamedTuple):
-    """A block that has not been placed. One known only by its size has no fingerprints, and equals no other."""
+    """A block that has not been placed. Without text it has no fingerprints, and equals no other."""
 
     kind: Kind
     tokens: int

@@ -40,6 +40,7 @@ class Conversation:
         self.history = History()
         self.notes: dict[str, None] = {}
         """What the report must say, once each and in order."""
+        self.fallbacks = 0
         self.appended: tuple[Piece, ...] = ()
         """Messages that follow the next turn's input."""
         self.hooks: dict[object, Hook] = {}
@@ -135,6 +136,7 @@ class Conversation:
         """An error on the file's own model. On another, the report says what was done instead."""
         if self.model is self.own_model:
             raise InputError(what)
+        self.fallbacks += f"{what}, so {instead}." not in self.notes
         self.note(f"{what}, so {instead}.")
 
     def supports(self, feature: str, what: str, instead: str = "the step is left out") -> bool:

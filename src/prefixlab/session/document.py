@@ -37,7 +37,7 @@ class Section(Record, frozen=True, omit_defaults=True):
 
 
 class Step(Section, frozen=True):
-    """One [[step]] table. A subclass's fields are its keys; a key named `turn` follows its turn if that moves."""
+    """One [[step]] table. Its fields are its keys; one named `turn` follows that turn if it moves."""
 
     do: ClassVar[str]
     is_edit: ClassVar[bool] = True

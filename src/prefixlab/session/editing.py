@@ -1,4 +1,4 @@
-"""Adding, changing, moving and deleting steps. Each returns a new session whose steps still mean their turns."""
+"""Adding, changing, moving and deleting steps, so that the others still mean the same turns."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -38,6 +38,15 @@ def split_before(session: Session, turn: int) -> tuple[Session, int]:
     return replace(session, steps=(*session.steps[:index], *halves, *session.steps[index + 1 :])), index + 1
 
 
+def first_steps(session: Session, count: int) -> Session:
+    return replace(session, steps=session.steps[:count])
+
+
+def first_turns(session: Session, count: int) -> Session:
+    """The session up to the moment before turn `count` + 1 is sent."""
+    return first_steps(*split_before(session, count + 1))
+
+
 def isolate(session: Session, turn: int) -> tuple[Session, int]:
     """The same session with `turn` as a step of its own, and that step's index."""
     return split_before(split_before(session, turn + 1)[0], turn)
@@ -47,6 +56,15 @@ def insert(session: Session, turn: int, *steps: Step) -> Session:
     """Put steps right before a turn; past the last turn, at the end."""
     session, index = split_before(session, turn)
     return splice(session, index, index, *steps)
+
+
+def append_turn(session: Session, turn: int, step: Turn) -> Session:
+    """Add turns numbered from `turn`, ahead of any edit that stands before that turn now."""
+    index = len(session.steps)
+    if turn <= session.turns:
+        session, index = isolate(session, turn - 1)
+        index += 1
+    return _merged(_merged(splice(session, index, index, step), index + 1), index)
 
 
 def splice(session: Session, start: int, stop: int, *steps: Step) -> Session:
@@ -70,7 +88,7 @@ def delete(session: Session, index: int) -> Session:
 
 
 def move(session: Session, index: int, direction: int) -> tuple[Session, int]:
-    """Move a step past one turn or edit, up (-1) or down (1). Also returns the turns before it afterwards."""
+    """Move a step past one turn or edit, up (-1) or down (1). Also returns its new index."""
     step = session.steps[index]
     before = turns_in(session.steps[:index])
     other = index + direction
@@ -91,9 +109,10 @@ def move(session: Session, index: int, direction: int) -> tuple[Session, int]:
         )
     steps = session.steps
     session = replace(session, steps=(*steps[:first], steps[first + 1], steps[first], *steps[first + 2 :]))
-    if not own:
-        session = _merged(session, first + 2 if direction < 0 else first)
-    return session, before + direction * passed
+    if direction < 0:
+        return _merged(session, first + 2), first
+    merged = _merged(session, first)
+    return merged, first + 1 - (len(session.steps) - len(merged.steps))
 
 
 def without_edits(session: Session) -> Session:

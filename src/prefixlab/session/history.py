@@ -34,6 +34,8 @@ class History:
         """Whether the thinking has to be checked again."""
         self.restored = False
         """Whether thinking has come back that the last check did not see."""
+        self.thinking_taken_out = 0
+        """How many thinking blocks steps have removed or cleared."""
         self._ends: list[_TurnEnd] = []
         self._image_slots: list[int] = []
         self._fleeting_slots: tuple[int, ...] = ()
@@ -52,6 +54,13 @@ class History:
     def has_images(self) -> bool:
         held = (self.chain.block(slot) for slot in reversed(self._image_slots) if slot < self.chain.slots)
         return bool(self._image_slots) and any(block.kind == "image" and block.visible for block in held)
+
+    def removed_thinking(self, turn: int | None = None) -> dict[int, Block]:
+        """What the client took out and could put back, by slot."""
+        if not self.thinking_taken_out:
+            return {}
+        slots = self.blocks_of(turn) if turn else self.chain.blocks()
+        return {slot: block.was for slot, block in slots if block.was and block.kind == "thinking"}
 
     def fresh_digest(self) -> int:
         """The fingerprint of content that equals no other."""
@@ -153,16 +162,16 @@ class History:
 
     def change(self, blocks: Mapping[int, Block]) -> None:
         self.chain = self.chain.replaced(blocks)
+        self.thinking_taken_out += sum(
+            [block.kind == "thinking" and not block.visible for block in blocks.values()]
+        )
         self.edited = True
 
     def put(self, slot: int, block: Block) -> None:
         """Put other content in a slot, as the client's edit does."""
         old = self.chain.block(slot)
         weight = block.content * POWERS[slot]
-        if block.binding:
-            block = replace(block, thought_sum=weight)
-        else:
-            block = replace(block, meaning=weight)
+        block = replace(block, thought_sum=weight) if block.binding else replace(block, meaning=weight)
         self.change({slot: replace(block, turn=old.turn, messages=old.messages)})
 
     def remove(self, slots: Sequence[int]) -> None:

@@ -27,7 +27,7 @@ class Script:
         for piece in self.answer:
             self.output += piece.tokens
             self.thinking += piece.tokens if piece.kind == "thinking" else 0
-        self.estimated = any([piece.estimated for piece in self.inputs + self.answer])
+        self.estimated = any(piece.estimated for piece in self.inputs + self.answer)
         self.parallel, self.branch = turn.parallel, turn.branch or turn.parallel
         # A side question does not wait for the others' answers, so its entry takes a moment at least.
         self.first_token = max(turn.first_token, self.branch)
@@ -121,13 +121,16 @@ class Player:
         if script.estimated:
             conversation.note(ESTIMATED)
         conversation.history.append(script.inputs)
-        for piece in conversation.appended:
-            conversation.history.append((piece,))
+        waiting = conversation.appended
         if conversation.hooks:
             for hook in list(conversation.hooks.values()):
                 # The block that a standing edit changes can be gone by now.
                 with suppress(Absent):
                     hook(conversation)
+        for piece in conversation.appended:
+            conversation.history.append((piece,))
+        # They are sent again if this request is rejected, and the hooks will have run again by then.
+        conversation.appended = waiting
 
     def _take_detours(self, head: Head, rows: list[Outcome]) -> None:
         conversation = self.conversation

@@ -50,6 +50,7 @@ class Simulation:
         model: str | None = None,
         keep_thinking: bool = False,
         like: "Simulation | None" = None,
+        stop_before: int = MAX_TURNS + 1,
     ) -> None:
         """`model` stands in for the session's own. The turns shared with `like` are not played again."""
         self.session = session
@@ -68,7 +69,8 @@ class Simulation:
         self._index = self._repeats = 0
         self._checkpoints: dict[int, _Checkpoint] = {}
         self._spacing = max(MIN_TURNS_BETWEEN_CHECKPOINTS, self.turns // CHECKPOINTS)
-        shared = self._shared_turns(like) if like else 0
+        self._last_turn = stop_before - 1
+        shared = min(self._shared_turns(like), self._last_turn) if like else 0
         if like and like.keep_thinking != keep_thinking:
             shared = min(shared, like._last_intact()) if keep_thinking else 0
         if like and shared:
@@ -115,24 +117,26 @@ class Simulation:
 
     def advance(self, turns: int) -> None:
         """Play up to that many more turns. Raises InputError at a step that makes no sense."""
-        steps, goal = self.session.steps, self.played + turns
+        steps, goal = self.session.steps, min(self.played + turns, self._last_turn)
         counted = len(self.rows)
         try:
-            while self._index < len(steps) and self.played < goal:
+            while self._index < len(steps):
                 step = steps[self._index]
                 if isinstance(step, Turn):
                     counted = self._play(step, goal, counted)
+                    if self._repeats < step.repeat:
+                        break
                 else:
                     step.apply(self.conversation)
                     self.rows.append(Applied(step, self._index, self.played + 1))
-                    self._index += 1
+                self._index, self._repeats = self._index + 1, 0
         except InputError as error:
             raise InputError(f"step {self._index + 1} ({steps[self._index].do}): {error}") from None
         self._count(counted)
-        if self._index == len(steps) and not self.done:
+        if self._index == len(steps) and self._last_turn == MAX_TURNS:
             with located("breakpoints"):
                 self._check_breakpoints()
-            self.done = True
+        self.done = self._index == len(steps) or self.played == self._last_turn
 
     def _play(self, turn: Turn, goal: int, counted: int) -> int:
         script = Script(turn)
@@ -149,8 +153,6 @@ class Simulation:
                 self._checkpoints[self.played] = checkpoint
                 if self.played == parting:
                     theirs[parting] = checkpoint
-        if self._repeats == turn.repeat:
-            self._index, self._repeats = self._index + 1, 0
         return counted
 
     def _count(self, start: int) -> int:

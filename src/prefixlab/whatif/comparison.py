@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from prefixlab.core.money import difference
 from prefixlab.session.document import MAX_TURNS, Session
-from prefixlab.session.editing import without_edits
+from prefixlab.session.editing import delete, without_edits
 from prefixlab.session.simulation import Simulation
 from prefixlab.vendors.catalogue import Catalogue
 
@@ -54,6 +54,11 @@ class Priced:
             self.advance(MAX_TURNS + 1)
         return self
 
+    def has_less_thinking_than(self, base: "Priced") -> bool:
+        """Whether steps took more thinking out of the prompt, which is not the same as voiding it."""
+        ours, theirs = (one.kept.conversation.history.thinking_taken_out for one in (self, base))
+        return ours > theirs
+
     def added_usd(self, base: "Priced") -> Decimal | None:
         """What this session's input costs above `base`'s; None if either has no price or no answer."""
         if self.kept.totals.unanswered != base.kept.totals.unanswered:
@@ -100,10 +105,21 @@ class Comparison:
         self.unedited.finish()
         return self
 
+    def without_step(self, index: int) -> Priced:
+        """The session as it would be without one of its edits."""
+        session = self.edited.session
+        if sum(step.is_edit for step in session.steps) == 1 and session.steps[index].is_edit:
+            return self.unedited
+        return Priced(delete(session, index), self.simulation.catalogue, like=self.edited)
+
     @property
     def edits_usd(self) -> Decimal | None:
         """What the edits add to the input bill, with the thinking that they void still sent."""
         return self.edited.added_usd(self.unedited)
+
+    @property
+    def loses_thinking(self) -> bool:
+        return self.simulation.totals.thinking_voided > 0 or self.edited.has_less_thinking_than(self.unedited)
 
     @property
     def caching_usd(self) -> Decimal | None:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from prefixlab.core.blocks import Part
+from prefixlab.core.blocks import Part, part_name
 from prefixlab.core.errors import InputError
 from prefixlab.core.models import Model, Standing, Value
 from prefixlab.session.content import BlockSpec
@@ -48,16 +48,19 @@ class Spot:
         self.model: Model = conversation.model
 
     def earlier(self, part: Part, *, newest: bool = False) -> tuple[int, tuple[Need, ...]]:
-        """The oldest or newest earlier turn with this part; failing that, one that it can be added to."""
-        turns = range(1, self.turn)
+        """The oldest or newest earlier turn with this part; failing that, one that it can be added to.
+
+        The last answer has not been sent back yet, so no entry holds it and it is passed over if it can be.
+        """
+        last = max(1, self.turn - (2 if part in ("thinking", "reply", "tool_call") else 1))
+        turns = range(1, min(last + 1, self.turn))
         for turn in (turns[::-1] if newest else turns)[:_SEARCH_TURNS]:
             if any(
                 block.kind == part and block.visible for _, block in self.conversation.history.blocks_of(turn)
             ):
                 return turn, ()
-        turn = max(1, self.turn - 1)
-        what = f"{SAMPLE_TOKENS:,} tokens of {part.replace('_', ' ')} in turn {turn}"
-        return turn, (self.changed_turn(what, turn, **{part: SAMPLE_TOKENS}),)
+        what = f"{SAMPLE_TOKENS:,} tokens of {part_name(part)} in turn {last}"
+        return last, (self.changed_turn(what, last, **{part: SAMPLE_TOKENS}),)
 
     def size(self, turn: int, part: Part) -> int:
         """The tokens in the first block of a part that `earlier` gave."""
@@ -77,12 +80,13 @@ class Spot:
         return Need(what, add)
 
     def earlier_step(self, what: str, step: Step, turn: int) -> Need:
-        def add(session: Session) -> Session:
-            if turn < 1:
-                raise InputError("it needs more turns before it")
-            return insert(session, turn, step)
+        return Need(what, lambda session: insert(session, turn, step)) if turn > 0 else self.too_early()
 
-        return Need(what, add)
+    def too_early(self) -> Need:
+        def refuse(session: Session) -> Session:
+            raise InputError("it needs more turns before it")
+
+        return Need("more turns", refuse)
 
     def two_tools(self) -> tuple[Need, ...]:
         tools = self.conversation.tools

@@ -35,12 +35,14 @@ class Report:
         return self.comparison.simulation.catalogue.usage(outcome)
 
     def to_json(self) -> dict[str, Any]:
+        return {**self.summary(), "requests": [self._row(outcome) for outcome in self.requests]}
+
+    def summary(self) -> dict[str, Any]:
         simulation, totals = self.comparison.simulation, self.totals
         return {
             "model": simulation.model.id,
             "prices_on": simulation.prices_on.isoformat(),
             "estimated": simulation.estimated,
-            "requests": [self._row(outcome) for outcome in self.requests],
             "totals": {
                 "input_usd": exact(totals.input_usd),
                 "output_usd": exact(totals.output_usd),

@@ -58,16 +58,25 @@ class AppendSystem(Step, frozen=True):
 
     tokens: Annotated[Content, Meta(description="its size or text")]
     scoped: Annotated[bool, Meta(description="the server clears it after one turn")] = False
+    every_turn: Annotated[bool, Meta(description="a new one follows every turn's input")] = False
 
     def apply(self, conversation: Conversation) -> None:
         feature = (
             ("turn-scoped", "turn-scoped messages") if self.scoped else (self.do, "appended system messages")
         )
-        if conversation.supports(*feature):
-            conversation.append(piece("system_message", self.tokens)._replace(fleeting=self.scoped))
+        if not conversation.supports(*feature):
+            return
+        if self.every_turn:
+            conversation.each_turn(self, self._append)
+        else:
+            self._append(conversation)
+
+    def _append(self, conversation: Conversation) -> None:
+        conversation.append(piece("system_message", self.tokens)._replace(fleeting=self.scoped))
 
     def describe(self) -> str:
-        return f"append a {'turn-scoped ' * self.scoped}system message of {size_of(self.tokens)}"
+        kind, when = "turn-scoped " * self.scoped, " on every turn" * self.every_turn
+        return f"append a {kind}system message of {size_of(self.tokens)}{when}"
 
 
 class Pause(Step, frozen=True):

@@ -146,8 +146,7 @@ class RestoreThinking(Step, frozen=True):
 
     def apply(self, conversation: Conversation) -> None:
         history = conversation.history
-        slots = history.blocks_of(self.turn) if self.turn else history.chain.blocks()
-        removed = {slot: block.was for slot, block in slots if block.was and block.kind == "thinking"}
+        removed = history.removed_thinking(self.turn)
         if not removed:
             raise Absent("no step has removed thinking there")
         history.change(removed)

@@ -1,0 +1,3 @@
+from prefixlab.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,113 @@
+"""The `prefixlab` command: its arguments and its exit status."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from prefixlab.core.errors import InputError, unknown
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+BROKEN_PIPE = 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+    def format_help(self) -> str:
+        from importlib.metadata import version
+
+        from prefixlab.config.folders import config_folder
+
+        return (
+            f"{super().format_help()}\nprefixlab {version('prefixlab')}; config folder: {config_folder()}\n"
+        )
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"prefixlab {version('prefixlab')}")
+        parser.exit()
+
+
+def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
+    parser = _Parser(
+        prog="prefixlab",
+        usage="prefixlab [PATH]\n       prefixlab COMMAND ...",
+        description="See which edits restart an LLM's prompt cache, which void its thinking, and what each "
+        "costs. With no command, the app opens on the example, or on the session file at PATH.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="prefixlab")
+
+    def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        sub.add_argument("--json", action="store_true", help="print JSON, with exact dollars")
+        sub.set_defaults(module=module)
+        return sub
+
+    app = commands.add_parser("app", prog="prefixlab")
+    app.add_argument("path", nargs="?", type=Path, metavar="PATH")
+    app.set_defaults(module="app")
+
+    run = command("run", "sessions", "print a session's bars and bill")
+    run.add_argument("file", type=Path, metavar="FILE")
+    run.add_argument("--model", metavar="ID", help="play it on this model instead of its own")
+
+    edits = command("edits", "sessions", "price every edit that could be made before a turn")
+    edits.add_argument("file", nargs="?", type=Path, metavar="FILE", help="default: the example")
+    edits.add_argument("--turn", type=int, metavar="N", help="default: the middle one")
+
+    compare = command("compare", "sessions", "bill one session on several models")
+    compare.add_argument("file", type=Path, metavar="FILE")
+    compare.add_argument(
+        "--model",
+        "--models",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="ID",
+        help="default: a few of each vendor",
+    )
+    return parser, list(commands.choices)
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser, commands = _parser()
+    words = [word for word in argv if not word.startswith("-")]
+    if not words and {"-h", "--help", "--version"} & set(argv):
+        return parser.parse_args(argv)
+    if words and words[0] in commands:
+        return parser.parse_args(
+            [words[0], *[word for n, word in enumerate(argv) if n != argv.index(words[0])]]
+        )
+    if words and words[0].isalpha() and not Path(words[0]).exists():
+        raise unknown("command or file", words[0], commands[1:])
+    return parser.parse_args(["app", *argv])
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        arguments = _parse(sys.argv[1:] if argv is None else argv)
+        module = import_module(f"prefixlab.cli.{arguments.module}")
+        status: int = getattr(module, arguments.command)(arguments) or 0
+        sys.stdout.flush()
+        return status
+    except InputError as error:
+        from prefixlab.cli.output import complain
+
+        complain(str(error))
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python would try to flush the closed pipe again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE

@@ -1,0 +1,52 @@
+"""What every command starts from, and how it prints."""
+
+import json
+import shutil
+import sys
+from argparse import Namespace
+from collections.abc import Iterable
+
+from prefixlab.config.settings import Config
+from prefixlab.extensions.loading import load_catalogue
+from prefixlab.render.text import Line, plain, safe
+
+PIPED_WIDTH = 100
+
+
+class Context:
+    def __init__(self, arguments: Namespace) -> None:
+        self.catalogue = load_catalogue()
+        self.config = Config(self.catalogue)
+        self.width = max(40, shutil.get_terminal_size((PIPED_WIDTH, 0)).columns)
+
+    @property
+    def faults(self) -> list[str]:
+        return [*self.catalogue.faults, *self.config.faults]
+
+    def print_json(self, document: object) -> None:
+        self._warn()
+        print(json.dumps(document, default=str, indent=2 if sys.stdout.isatty() else None))
+
+    def print(self, lines: Iterable[Line]) -> None:
+        if not sys.stdout.isatty():
+            self._warn()
+            text = "".join([plain(line).rstrip() + "\n" for line in lines])
+            sys.stdout.buffer.write(text.encode())
+            return
+        from rich.console import Console
+        from rich.segment import Segments
+
+        from prefixlab.render.palette import Palette
+
+        palette = Palette(self.config.themes[self.config.theme_name])
+        self._warn()
+        segments = [segment for line in lines for segment in palette.segments([*line, ("\n", "text")], "")]
+        Console().print(Segments(segments), crop=False, end="")
+
+    def _warn(self) -> None:
+        for fault in self.faults:
+            complain(fault)
+
+
+def complain(message: str) -> None:
+    print(f"prefixlab: {safe(message)}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Bars, tables and explanations as styled text, for the app, the commands and exports alike."""

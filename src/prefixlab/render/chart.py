@@ -1,0 +1,80 @@
+"""Line charts in Braille dots."""
+
+from collections.abc import Sequence
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+from prefixlab.engine.outcome import Outcome
+from prefixlab.render.text import Line, fit, say
+from prefixlab.session.simulation import Simulation
+from prefixlab.whatif.comparison import Comparison
+
+_DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
+
+
+class Series(NamedTuple):
+    label: str
+    role: str
+    values: Sequence[float]
+
+
+def cost_chart(comparison: Comparison, width: int, height: int) -> list[Line]:
+    """The input bill as it adds up. The edited line counts voided thinking as still sent."""
+    edited, plain = comparison.edited.kept, comparison.unedited.kept
+    if edited.totals.input_usd is None or plain.totals.input_usd is None or not edited.turns:
+        return [say("There is no bill to draw.", "muted")]
+    if edited.totals.unanswered:
+        return [say("Some turns were rejected, so there is no comparable bill to draw.", "muted")]
+    series = [Series("uncached", "muted", _cumulative(edited, uncached=True))]
+    if not plain.totals.unanswered:
+        series.append(Series("append-only", "good", _cumulative(plain)))
+    if comparison.has_edits:
+        series.append(Series("as edited", "warning", _cumulative(edited)))
+    return chart(series, width, height, ("turn 1", str(edited.turns)))
+
+
+def _cumulative(simulation: Simulation, *, uncached: bool = False) -> list[float]:
+    by_turn = [0.0] * (simulation.turns + 1)
+    for row in simulation.rows:
+        if isinstance(row, Outcome) and row.rates:
+            plain = row.rates.input * row.tokens * (row.kind != "keep-alive")
+            by_turn[row.request.turn] += float(plain if uncached else row.input_usd or 0)
+    return list(accumulate(by_turn))
+
+
+def chart(series: Sequence[Series], width: int, height: int, ends: tuple[str, str]) -> list[Line]:
+    """Each line is named where it ends, so the picture needs no colour. Later series are drawn on top."""
+    top = max(max(one.values) for one in series) or 1.0
+    labels = [f" {one.label} ${one.values[-1]:,.2f}" for one in series]
+    columns, rows = max(2, width - max(map(len, labels)) - 1), max(len(series), height - 1)
+    grid = [[(0, "text")] * columns for _ in range(rows)]
+    for one in series:
+        _trace(grid, one, top)
+    lines: list[Line] = []
+    for row in grid:
+        runs = groupby(row, key=lambda cell: cell[1])
+        dots = [("".join(chr(0x2800 + bits) if bits else " " for bits, _ in run), role) for role, run in runs]
+        lines.append([("│", "border"), *dots])
+    ranked = sorted(zip(series, labels, strict=True), key=lambda pair: -pair[0].values[-1])
+    free = 0
+    for rank, (one, label) in enumerate(ranked):
+        place = min(max(free, int((1 - one.values[-1] / top) * rows)), rows - len(ranked) + rank)
+        lines[place] += say(label, one.role)
+        free = place + 1
+    axis = "─" * max(0, columns - len(ends[0]) - len(ends[1]) - 2)
+    lines.append([("└", "border"), (f"{ends[0]} ", "muted"), (axis, "border"), (f" {ends[1]}", "muted")])
+    return [fit(line, width) for line in lines]
+
+
+def _trace(grid: list[list[tuple[int, str]]], series: Series, top: float) -> None:
+    across, down, values = len(grid[0]) * 2, len(grid) * 4, series.values
+    last = None
+    for x in range(across):
+        position = x / (across - 1) * (len(values) - 1)
+        index = max(0, min(int(position), len(values) - 2))
+        value = values[index] + (values[index + 1] - values[index]) * (position - index)
+        y = round((1 - value / top) * (down - 1))
+        for dot in (y,) if last is None else range(min(y, last + 1), max(y, last - 1) + 1):
+            bits, role = grid[dot // 4][x // 2]
+            grid[dot // 4][x // 2] = (bits * (role == series.role) | _DOTS[dot % 4][x % 2], series.role)
+        last = y

@@ -1,0 +1,49 @@
+"""Running jobs between keystrokes."""
+
+import asyncio
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+from textual.widget import Widget
+
+from prefixlab.core.errors import InputError
+from prefixlab.whatif.jobs import Job
+
+AT_ONCE_SECONDS = 0.012
+SLICE_SECONDS = 0.003
+
+
+def work_for(job: Job[object], seconds: float) -> bool:
+    """Work on a job for about that long; True if it is finished."""
+    deadline = perf_counter() + seconds
+    return all(perf_counter() < deadline for _ in job)
+
+
+def run_job(
+    widget: Widget,
+    group: str,
+    job: Job[object],
+    on_error: Callable[[InputError], None],
+    at_once: float = AT_ONCE_SECONDS,
+) -> None:
+    """Do a short job now, and the rest of a long one in slices. It replaces the group's last job."""
+    widget.workers.cancel_group(widget, group)
+
+    def finished(seconds: float) -> bool:
+        try:
+            return work_for(job, seconds)
+        except InputError as error:
+            on_error(error)
+            return True
+
+    async def rest() -> None:
+        # Sleeping for a moment, not for 0, lets the input thread and the repaint have their turn.
+        while True:
+            await asyncio.sleep(0.0005)
+            if finished(SLICE_SECONDS):
+                return
+
+    if not finished(at_once):
+        work: Callable[[], Any] = rest
+        widget.run_worker(work, group=group)

@@ -1,0 +1,164 @@
+"""The screen of bars: what it shows, and how it keeps up with a changing session."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache, partial
+from importlib import import_module
+
+from textual.app import ComposeResult
+from textual.screen import Screen
+
+from prefixlab.core.errors import InputError
+from prefixlab.engine.outcome import Outcome
+from prefixlab.render import inspector, summary
+from prefixlab.render.bars import legend
+from prefixlab.render.chart import cost_chart
+from prefixlab.render.text import Line, say, spread
+from prefixlab.session.simulation import Applied
+from prefixlab.tui.background import run_job
+from prefixlab.tui.commands import COMMANDS, Keys
+from prefixlab.tui.timeline import TimelineView
+from prefixlab.tui.widgets import Hint, KeyBar, Lines
+from prefixlab.tui.workspace import Place
+from prefixlab.whatif.better import Appraisal, appraise
+from prefixlab.whatif.comparison import Comparison
+from prefixlab.whatif.jobs import SLICE_TURNS, Job
+
+_chart = lru_cache(maxsize=2)(cost_chart)
+
+
+class Stage(Screen[None]):
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (22, "-medium"), (36, "-tall")]
+
+    def __init__(self, comparison: Comparison, keys: Keys) -> None:
+        super().__init__()
+        for name, title, _, _ in COMMANDS:
+            for key in keys.bound(name):
+                self._bindings.bind(key, f"command({name!r})", title)
+        self.keys = keys
+        self.shown = comparison
+        self.appraisal: Appraisal | str | None = None
+        """Of the selected edit: None while it is worked out, or the reason that it cannot be."""
+        self._appraised: object = None
+        self.top = Lines(self._top, "top", "panel")
+        self.columns = Lines(lambda *_: [self.timeline.drawing().heading()], "columns")
+        self.timeline = TimelineView(comparison.simulation, self.selection_changed, self.columns.redraw)
+        self.legend = Lines(self._legend, "legend")
+        self.inspector = Lines(self._inspector, "inspector")
+
+    @cached_property
+    def key_bar(self) -> KeyBar:
+        return KeyBar(self.hints)
+
+    def compose(self) -> ComposeResult:
+        yield from (self.top, self.columns, self.timeline, self.legend, self.inspector, self.key_bar)
+
+    def hints(self) -> Sequence[Hint]:
+        raise NotImplementedError
+
+    def hint(self, name: str, what: str) -> Hint:
+        return self.keys.label(name), what, f"screen.command({name!r})"
+
+    def allows(self, command: str) -> bool:
+        return True
+
+    def action_command(self, name: str) -> None:
+        if self.allows(name):
+            module = next(command.module for command in COMMANDS if command.name == name)
+            if module:
+                getattr(import_module(f"prefixlab.tui.{module}"), name)(self)
+            else:
+                getattr(self, f"action_{name}")()
+
+    def session_name(self) -> str:
+        return ""
+
+    def show(self, comparison: Comparison, place: Place) -> None:
+        """Show a session with the selection at `place`. What takes long arrives when it is ready."""
+        self.shown = comparison
+        run_job(self, "simulation", self._simulate(comparison, place), self.impossible)
+        self.redraw()
+
+    def impossible(self, error: InputError) -> None:
+        """A step of the session being shown turned out to make no sense."""
+        self.complain(error)
+
+    def complain(self, error: object) -> None:
+        self.notify(say(str(error))[0][0], severity="error", markup=False, timeout=8)
+
+    def redraw(self) -> None:
+        self.legend.set_class(bool(self.shown.simulation.notes), "noted")
+        for lines in (self.top, self.columns, self.legend, self.inspector, self.key_bar):
+            lines.redraw()
+        self.timeline.refresh()
+
+    def _simulate(self, comparison: Comparison, place: Place) -> Job[None]:
+        """The rows in view come first, then the rest and the totals."""
+        simulation = comparison.simulation
+        while not simulation.done and simulation.played < place[0] + self.app.size.height:
+            simulation.advance(SLICE_TURNS)
+            yield
+        self.timeline.show(simulation)
+        self.timeline.jump(self.timeline.index_of(place))
+        self.redraw()
+        while not comparison.done:
+            comparison.advance(SLICE_TURNS)
+            yield
+        self.timeline.show(simulation)
+        self.selection_changed()
+        self.redraw()
+
+    def selection_changed(self) -> None:
+        row = self.timeline.current
+        wanted = (self.shown, row.index) if isinstance(row, Applied) and self.shown.done else None
+        if wanted != self._appraised:
+            self.forget_appraisal()
+            self._appraised = wanted
+            if wanted:
+                run_job(self, "appraisal", self._appraise(*wanted), self._cannot_appraise)
+        self.inspector.redraw()
+        self.key_bar.redraw()
+
+    def forget_appraisal(self) -> None:
+        self._appraised = self.appraisal = None
+        self.workers.cancel_group(self, "appraisal")
+
+    def _appraise(self, comparison: Comparison, index: int) -> Job[None]:
+        self.appraisal = yield from appraise(comparison.edited, index, comparison.without_step(index))
+        self.inspector.redraw()
+        self.key_bar.redraw()
+
+    def _cannot_appraise(self, error: InputError) -> None:
+        self.appraisal = f"It has no price of its own, as later steps need it: {error}"
+        self.inspector.redraw()
+
+    def _top(self, width: int, height: int) -> list[Line]:
+        return [
+            summary.heading(self.shown.simulation, width, self.session_name()),
+            summary.totals(self.shown, width),
+        ]
+
+    def _legend(self, width: int, height: int) -> list[Line]:
+        notes = self.shown.simulation.notes
+        if not notes:
+            return [legend(width)]
+        more = f" (+{len(notes) - 1}: {self.keys.label('rules')})" * (len(notes) > 1)
+        note = [*say(f" {notes[0]}", "warning"), *say(more, "accent")]
+        return [legend(width), spread(note[:1], note[1:], width)]
+
+    def panels(self, *, compact: bool = False) -> list[inspector.Panel]:
+        row = self.timeline.current
+        if isinstance(row, Outcome):
+            return inspector.request_panels(row, self.shown.simulation.catalogue.usage(row))
+        if isinstance(row, Applied):
+            return inspector.edit_panels(
+                row.step.describe(), self.appraisal, self.keys.label("swap"), compact=compact
+            )
+        return []
+
+    def _inspector(self, width: int, height: int) -> list[Line]:
+        chart = partial(_chart, self.shown) if self.shown.done else lambda *_: inspector.WORKING
+        return inspector.arrange(self.panels(compact=height < 10), width, height, self.more_hint(), chart)
+
+    def more_hint(self) -> str:
+        return f"{self.keys.label('details')} more"

@@ -1,0 +1,97 @@
+"""The list of bars."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+
+from prefixlab.engine.outcome import Outcome
+from prefixlab.render.text import Line
+from prefixlab.render.timeline import Timeline
+from prefixlab.session.simulation import Applied, Row, Simulation
+from prefixlab.tui.widgets import Rows
+from prefixlab.tui.workspace import Place
+
+# Bars are scaled to a stretch of rows, so that the start of a long session is not drawn one cell wide.
+STRETCH = 40
+
+
+def _turn(row: Row) -> int:
+    return row.turn
+
+
+class TimelineView(Rows):
+    """After the last row comes one more, at which turns can be added."""
+
+    def __init__(
+        self, simulation: Simulation, on_select: Callable[[], None], on_scale: Callable[[], None]
+    ) -> None:
+        super().__init__("timeline", on_select)
+        self.simulation = simulation
+        self._on_scale = on_scale
+        self._drawing: tuple[object, Timeline] | None = None
+
+    def show(self, simulation: Simulation) -> None:
+        self.simulation = simulation
+        # Until the simulation is done, each turn still to come is taken to be one row.
+        self.set_count(len(simulation.rows) + simulation.turns - simulation.played + 1)
+
+    @property
+    def current(self) -> Row | None:
+        rows = self.simulation.rows
+        return rows[self.selected] if self.selected < len(rows) else None
+
+    @property
+    def place(self) -> Place:
+        row = self.current
+        if row is None:
+            return self.simulation.turns + 1, None
+        return row.turn, row.index if isinstance(row, Applied) else None
+
+    def index_of(self, place: Place) -> int:
+        """The edit's row, or else the turn's last request."""
+        turn, step = place
+        rows = self.simulation.rows
+        # An edit comes before the last turn's keep-alives, so the rows are only nearly in order.
+        start = bisect_left(rows, turn - 1, key=_turn)
+        found = len(rows)
+        for index in range(start, len(rows)):
+            row = rows[index]
+            if isinstance(row, Applied) and row.index == step:
+                return index
+            if isinstance(row, Outcome) and row.turn == turn and row.kind == "turn":
+                found = index
+            if row.turn > turn + 1:
+                break
+        return found
+
+    def jump(self, index: int) -> None:
+        self.select(index)
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        """Keep some rows above the selection in view, and more below it, where an edit's effects are."""
+        height, top = self.size.height, self.scroll_offset.y
+        if not top + height // 5 <= self.selected < top + height - min(3, height // 2 + 1):
+            self.scroll_top(self.selected - height // 3)
+
+    def drawing(self) -> Timeline:
+        rows, width = self.simulation.rows, self.scrollable_content_region.width
+        start = self.scroll_offset.y // STRETCH * STRETCH
+        window = range(start, min(len(rows), start + STRETCH + self.size.height))
+        key = (self.simulation, window, width)
+        if self._drawing is None or self._drawing[0] != key:
+            self._drawing = (
+                key,
+                Timeline(rows, window, width, voids=self.simulation.totals.thinking_voided > 0),
+            )
+        return self._drawing[1]
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        if old_value // STRETCH != new_value // STRETCH:
+            self._on_scale()
+
+    def row(self, index: int, width: int) -> Line:
+        if index < len(self.simulation.rows):
+            return self.drawing().line(index, selected=index == self.selected)
+        words = "   + the next turn" if self.simulation.done else "   …"
+        return [("▸" if index == self.selected else " ", "bold accent"), (words, "muted")]
