@@ -1,6 +1,7 @@
 """`prefixlab [PATH]`."""
 
 import gc
+import os
 import sys
 from argparse import Namespace
 
@@ -20,6 +21,8 @@ def app(arguments: Namespace) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError("the app needs a terminal; `prefixlab run FILE` prints a session instead")
 
+    # Textual waits out a frame between two repaints, so a shorter frame answers a quick second key sooner.
+    os.environ.setdefault("TEXTUAL_FPS", "240")
     from prefixlab.tui.app import PrefixLab
 
     lab = PrefixLab(workspace, context.config)

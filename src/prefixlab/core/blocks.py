@@ -32,8 +32,8 @@ def common_length(old: str, new: str) -> int:
     return next(differing, min(len(old), len(new)))
 
 
-class Binding(Struct, frozen=True, eq=False, gc=False):
-    """What a thinking block was made under."""
+class Binding(Struct, frozen=True, eq=False):
+    """What a thinking block was made under. Bindings nest as deep as a session is long, so they need gc."""
 
     head: Head
     before: Chain

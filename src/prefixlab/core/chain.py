@@ -19,6 +19,7 @@ from prefixlab.core.blocks import Block
 # A sequence's digest is a polynomial in its blocks' digests, so it does not depend on the trees' shape.
 MODULUS = 2**89 - 1
 BASE = 0x1B873593_CC9E2D51_85EBCB
+_INVERSE = pow(BASE, -1, MODULUS)
 
 
 class _Powers(dict[int, int]):
@@ -37,7 +38,7 @@ TOKENS: Measure = attrgetter("tokens")
 THOUGHTS: Measure = attrgetter("thoughts")
 
 
-class _Totals(Struct, frozen=True, eq=False):
+class _Totals(Struct, frozen=True, eq=False, gc=False):
     """The sums of the blocks' fields of the same names."""
 
     slots: int
@@ -53,7 +54,7 @@ class _Totals(Struct, frozen=True, eq=False):
         return f"<{type(self).__name__} of {self.visible} blocks, {self.tokens} tokens>"
 
 
-class Span(_Totals, frozen=True, eq=False, gc=False):
+class Span(_Totals, frozen=True):
     left: Tree
     right: Tree
     last: Block
@@ -78,13 +79,11 @@ def _join(left: Tree, right: Tree) -> Span:
     )
 
 
-class Chain(_Totals, frozen=True, eq=False):
+class Chain(_Totals, frozen=True):
     rest: Chain | None
     """Everything before `tree`."""
     tree: Tree
     last: Block
-    previous: Chain | None
-    """The chain that `last` was appended to, where that is known."""
 
     def append(self, block: Block) -> Chain:
         tree: Tree = block
@@ -104,7 +103,6 @@ class Chain(_Totals, frozen=True, eq=False):
             rest,
             tree,
             block,
-            self,
         )
 
     def _plus(self, tree: Tree) -> Chain:
@@ -120,7 +118,6 @@ class Chain(_Totals, frozen=True, eq=False):
             self,
             tree,
             tree.last if isinstance(tree, Span) else tree,
-            None,
         )
 
     def through(self, measure: Measure, amount: int) -> Chain:
@@ -145,7 +142,7 @@ class Chain(_Totals, frozen=True, eq=False):
         return whole
 
     def before_last(self) -> Chain:
-        return self.previous or self.through(SLOTS, self.slots - 1)
+        return self.through(SLOTS, self.slots - 1)
 
     def block(self, slot: int) -> Block:
         return self.through(SLOTS, slot + 1).last
@@ -187,6 +184,25 @@ class Chain(_Totals, frozen=True, eq=False):
                 yield slot, tree
                 slot += 1
 
+    def prefixes(self, salt: int, blocks: int, tokens: int) -> Iterator[tuple[int, int, int, Block]]:
+        """(blocks, key, tokens, last block) of each prefix, longest first, on top of the given sums."""
+        chain, digest = self, self.digest
+        blocks += self.visible
+        tokens += self.tokens
+        while chain.rest is not None:
+            stack = [chain.tree]
+            while stack:
+                tree = stack.pop()
+                while type(tree) is Span and tree.visible:
+                    stack.append(tree.left)
+                    tree = tree.right
+                if type(tree) is Block and tree.visible:
+                    yield blocks, salt + digest, tokens, tree
+                    digest = (digest - tree.digest) * _INVERSE % MODULUS
+                    tokens -= tree.tokens
+                    blocks -= 1
+            chain = chain.rest
+
     def replaced(self, changes: Mapping[int, Block]) -> Chain:
         """The chain with other blocks in some slots."""
         slots = sorted(changes)
@@ -208,7 +224,7 @@ class Chain(_Totals, frozen=True, eq=False):
         return chain
 
 
-EMPTY = Chain(0, 0, 0, 0, 0, 0, 0, 0, None, _NOTHING := Block("user", 0, 0, 0, visible=0), _NOTHING, None)
+EMPTY = Chain(0, 0, 0, 0, 0, 0, 0, 0, None, _NOTHING := Block("user", 0, 0, 0, visible=0), _NOTHING)
 
 
 class ThinkingFilter:

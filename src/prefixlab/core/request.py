@@ -1,7 +1,7 @@
 """A request as the model sees it: a head (model, settings, tools, system) and a chain of messages."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from msgspec import Struct
 
@@ -69,7 +69,7 @@ class Marker(Struct, frozen=True, gc=False):
     ttl: int
 
 
-class Request(Struct, frozen=True, eq=False):
+class Request(Struct, frozen=True, eq=False, gc=False):
     """Times are milliseconds from the start of the session."""
 
     head: Head
@@ -102,16 +102,14 @@ class Request(Struct, frozen=True, eq=False):
 
     def prefixes(self, blocks: int) -> Iterator[tuple[int, int, int, Block]]:
         """(blocks, key, tokens, last block) of each prefix, from `blocks` blocks down to one."""
-        head, chain = self.head, self.messages
+        head, messages = self.head, self.messages
         fixed = len(head.blocks)
-        while blocks > fixed:
-            if chain.visible != blocks - fixed or not chain.last.visible:
-                chain = chain.through(VISIBLE, blocks - fixed)
-            yield blocks, head.salt + chain.digest, head.tokens + chain.tokens, chain.last
-            blocks -= 1
-            chain = chain.previous or chain
-        for index in range(blocks - 1, -1, -1):
-            yield index + 1, head.keys[index], head.ends[index], head.blocks[index]
+        if blocks < self.blocks:
+            messages = messages.through(VISIBLE, blocks - fixed)
+        in_head = (
+            (n + 1, head.keys[n], head.ends[n], head.blocks[n]) for n in range(min(blocks, fixed))[::-1]
+        )
+        return chain(messages.prefixes(head.salt, fixed, head.tokens), in_head)
 
     def path(self, blocks: int) -> str:
         """Where the last of the first `blocks` blocks is in the request's body."""

@@ -37,7 +37,7 @@ class BreakpointCache(Cache):
         if points[-1][2] < self._rules.minimum:
             return BELOW_MINIMUM
         hit, pending = None, 0
-        for point in reversed(points):
+        for point in reversed(points) if self._store.may_hold(request.head) else ():
             if hit and hit.blocks >= point[0]:
                 break
             reach = self._rules.lookback if point is automatic else self._rules.explicit_lookback
@@ -51,6 +51,13 @@ class BreakpointCache(Cache):
 
     def _automatic(self, request: Request) -> Point | None:
         """The breakpoint on the last block that can take one."""
+        messages = request.messages
+        if (
+            messages.last.visible
+            and messages.last.kind in self._automatic_kinds
+            and not messages.last.fleeting
+        ):
+            return request.blocks, request.head.salt + messages.digest, request.tokens, request.ttl
         for blocks, key, tokens, block in request.prefixes(request.blocks):
             if block.kind in self._automatic_kinds and not block.fleeting:
                 return blocks, key, tokens, request.ttl
@@ -80,18 +87,22 @@ class BreakpointCache(Cache):
                 )
 
     def _look_back(self, request: Request, start: int, reach: int, floor: int) -> tuple[Entry | None, int]:
-        """The longest readable entry in reach, and the tokens of a longer one still being written."""
+        """The longest readable entry in reach, and the tokens of a longer one still being written.
+
+        A run of blocks is one position. Where the rules name boundaries, only those are positions.
+        """
         store, boundaries, runs = self._store, self._rules.boundaries, self._rules.runs
         pending = 0
         later: Block | None = None
         for blocks, key, tokens, block in request.prefixes(start):
             if blocks <= floor:
                 break
-            in_run = later and block.kind in runs and (block.kind, block.turn) == (later.kind, later.turn)
-            counts = not later or not (in_run or (boundaries and block.kind not in boundaries))
+            counts = not later or not (
+                (block.kind == later.kind and block.turn == later.turn and block.kind in runs)
+                or (boundaries and block.kind not in boundaries)
+            )
             later = block
-            reach -= counts
-            if reach < 0:
+            if counts and (reach := reach - 1) < 0:
                 break
             entry = store.entries.get(key) if counts or not boundaries else None
             if entry and store.is_live(entry, request.at):

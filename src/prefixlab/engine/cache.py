@@ -13,7 +13,7 @@ class Rejected(Exception):
     """The API answers the request with a 400."""
 
 
-class Entry(Struct, frozen=True, eq=False):
+class Entry(Struct, frozen=True, eq=False, gc=False):
     """A cached prefix of the request that wrote it."""
 
     request: Request
@@ -23,7 +23,7 @@ class Entry(Struct, frozen=True, eq=False):
     ttl: int
 
 
-class Served(Struct, frozen=True, eq=False):
+class Served(Struct, frozen=True, eq=False, gc=False):
     """What a cache did with one request. Input that is neither read nor written is billed as plain."""
 
     read: int = 0

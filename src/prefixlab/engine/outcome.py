@@ -29,7 +29,7 @@ class Voided(Struct, frozen=True):
     """The tokens that the model stops seeing, whenever they first failed."""
 
 
-class Outcome(Struct, frozen=True, eq=False):
+class Outcome(Struct, frozen=True, eq=False, gc=False):
     """A row of the bill. Dollars are None where there is no price."""
 
     kind: RowKind

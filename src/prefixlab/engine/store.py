@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from operator import itemgetter
 
-from prefixlab.core.request import Request
+from prefixlab.core.request import Head, Request
 from prefixlab.engine.cache import Entry
 
 _TIME = itemgetter(0)
@@ -20,12 +20,18 @@ class EntryStore:
         self._hits: list[tuple[int, Entry]] = []
         self._live_until: dict[Entry, int] = {}
         self._dead: set[Entry] = set()
+        self._salts: set[int] = set()
 
     def copy(self) -> "EntryStore":
         twin = EntryStore()
         twin.entries, twin._hits = self.entries.copy(), self._hits.copy()
         twin._live_until, twin._dead = self._live_until.copy(), self._dead.copy()
+        twin._salts = self._salts.copy()
         return twin
+
+    def may_hold(self, head: Head) -> bool:
+        """False where no entry can be a prefix of a request with this head, which saves the search."""
+        return head.salt in self._salts or not self.entries.keys().isdisjoint(head.keys)
 
     def write(self, request: Request, blocks: int, key: int, tokens: int, ttl: int) -> Entry:
         entry = Entry(request, blocks, key, tokens, ttl)
@@ -35,6 +41,7 @@ class EntryStore:
             self._live_until[rival] = max(self._live_until[rival], request.at + ttl)
             return rival
         self.entries[key] = entry
+        self._salts.add(request.head.salt)
         self._live_until[entry] = request.at + ttl
         return entry
 

@@ -41,9 +41,13 @@ def _sizes(request: Request) -> tuple[int, int, int]:
 class Bars:
     """Draws requests to one scale. Each level has its own column, at least as wide as its label."""
 
-    def __init__(self, requests: Iterable[Request], width: int) -> None:
+    def __init__(self, requests: Iterable[Request], width: int, like: "Bars | None" = None) -> None:
         self.width = width
         longest = [max(sizes) for sizes in zip((0, 0, 0), *map(_sizes, requests), strict=True)]
+        # A scale that holds still lets the eye see what an edit changed.
+        if like and all(0.7 * old <= new <= old for old, new in zip(like._longest, longest, strict=True)):
+            longest = like._longest
+        self._longest: list[int] = longest
         room = width - 2
         tools, system = (
             min(room // 3, max(len(label), round(room * size / sum(longest)))) if size else 0

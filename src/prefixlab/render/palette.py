@@ -23,13 +23,15 @@ class _Styles(dict[str, Style]):
 
 
 class Palette:
-    def __init__(self, theme: Theme) -> None:
+    def __init__(self, theme: Theme, *, no_colour: bool = False) -> None:
         self.theme = theme
         self.colours = theme.colors.hex() | theme.blocks.hex()
-        grounds = ("background", "panel", "selection")
-        self._styles = {ground: _Styles(self.colours, self.colours[ground]) for ground in grounds}
+        used = {} if no_colour else self.colours
+        self._styles = {
+            ground: _Styles(used, used.get(ground)) for ground in ("background", "panel", "selection")
+        }
         # Printed text sits on the terminal's own background, so it keeps the terminal's own text colour.
-        self._styles[""] = _Styles({name: hue for name, hue in self.colours.items() if name != "text"}, None)
+        self._styles[""] = _Styles({name: hue for name, hue in used.items() if name != "text"}, None)
 
     def segments(self, line: Line, ground: str = "background") -> list[Segment]:
         styles = self._styles[ground]

@@ -15,9 +15,11 @@ _QUIET_CAUSES = (None, "first_request")
 
 
 class Timeline:
-    """Draws `rows` to a scale that suits the ones in `window`."""
+    """Draws `rows` to a scale that suits the ones in `window`: that of `like`, if it still does."""
 
-    def __init__(self, rows: Sequence[Row], window: range, width: int, *, voids: bool) -> None:
+    def __init__(
+        self, rows: Sequence[Row], window: range, width: int, *, voids: bool, like: "Timeline | None" = None
+    ) -> None:
         self._rows, self._width, self._voids = rows, width, voids
         requests = [row.request for row in rows[window.start : window.stop] if isinstance(row, Outcome)]
         self._turn = max(4, len(str(requests[-1].turn)) + 1 if requests else 0)
@@ -29,7 +31,8 @@ class Timeline:
         self._flag = 20 if width >= 130 else 6
         self._left = 2 + self._turn + self._gap
         right = self._tokens * len(self._counts) + 9 + self._flag
-        self._bars = Bars(requests, max(6, width - self._left - right))
+        self._bars: Bars = Bars(requests, max(6, width - self._left - right), like._bars if like else None)
+        self._drawn: dict[int, Line] = {}
 
     def heading(self) -> Line:
         left = f" {'turn':>{self._turn}}{'after' * bool(self._gap):>{self._gap}} "
@@ -37,9 +40,11 @@ class Timeline:
         return fit([(left, "muted"), *self._bars.heading(), (right, "muted")], self._width)
 
     def line(self, index: int, *, selected: bool = False) -> Line:
-        row = self._rows[index]
-        body = self._edit(row, index) if isinstance(row, Applied) else self._request(row, index)
-        return fit([("▸" if selected else " ", "bold accent"), *body], self._width)
+        if index not in self._drawn:
+            row = self._rows[index]
+            body = self._edit(row, index) if isinstance(row, Applied) else self._request(row, index)
+            self._drawn[index] = fit(body, self._width - 1)
+        return [("▸" if selected else " ", "bold accent"), *self._drawn[index]]
 
     def _edit(self, row: Applied, index: int) -> Line:
         later = (later for later in self._rows[index + 1 : index + 9] if isinstance(later, Outcome))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from itertools import takewhile
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from prefixlab.core.blocks import Binding, Block, Kind, Part, fingerprint, part_name
@@ -17,7 +17,7 @@ from prefixlab.session.content import Piece
 MAX_SLOTS = 2_000_000
 
 
-class _TurnEnd(NamedTuple):
+class _TurnEnd(Struct, frozen=True, gc=False):
     start: int
     chain: Chain
     standing: Standing
@@ -52,8 +52,10 @@ class History:
 
     @property
     def has_images(self) -> bool:
+        if not self._image_slots:
+            return False
         held = (self.chain.block(slot) for slot in reversed(self._image_slots) if slot < self.chain.slots)
-        return bool(self._image_slots) and any(block.kind == "image" and block.visible for block in held)
+        return any(block.kind == "image" and block.visible for block in held)
 
     def removed_thinking(self, turn: int | None = None) -> dict[int, Block]:
         """What the client took out and could put back, by slot."""

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from copy import copy
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -16,6 +17,11 @@ from prefixlab.session.history import Absent
 from prefixlab.session.reasoning import Reasoning
 
 MAX_KEEP_ALIVES = 100_000
+
+
+@lru_cache(maxsize=64)
+def script_of(turn: Turn) -> "Script":
+    return Script(turn)
 
 
 class Script:

@@ -46,10 +46,11 @@ class Reasoning:
             history.restored = False
         history.edited, self._checked_for = False, (model, enforced)
         self._last_turn_on.setdefault(model, 0)
+        if not (failed or unreadable):
+            return None, {}
         # What the model cannot read is left out before the check, with no error.
-        refused = {
-            slot: block for slot, block in failed.items() if not self._reader(model).cannot_read(block)
-        }
+        reader = self._reader(model)
+        refused = {slot: block for slot, block in failed.items() if not reader.cannot_read(block)}
         dropped = refused if enforced else {}
         self._failed_but_sent |= len(dropped) < len(failed)
         void = {**unreadable, **failed}

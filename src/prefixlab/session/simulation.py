@@ -12,7 +12,7 @@ from prefixlab.engine.server import Server
 from prefixlab.session.conversation import ESTIMATED, Conversation
 from prefixlab.session.document import MAX_TURNS, Session, Step, Turn
 from prefixlab.session.markers import as_breakpoint
-from prefixlab.session.player import Player, Script
+from prefixlab.session.player import Player, script_of
 from prefixlab.vendors.catalogue import Catalogue
 
 CHECKPOINTS = 32
@@ -139,7 +139,7 @@ class Simulation:
         self.done = self._index == len(steps) or self.played == self._last_turn
 
     def _play(self, turn: Turn, goal: int, counted: int) -> int:
-        script = Script(turn)
+        script = script_of(turn)
         theirs, parting = self._parting
         while self._repeats < turn.repeat and self.played < goal:
             self._player.play(script, self.rows)  # type: ignore[arg-type]  # it only appends

@@ -16,7 +16,7 @@ from prefixlab.render.palette import Palette
 from prefixlab.render.text import safe
 from prefixlab.tui.commands import COMMANDS, Keys
 from prefixlab.tui.main_screen import MainScreen
-from prefixlab.tui.widgets import Lines, PaletteApp
+from prefixlab.tui.widgets import PaletteApp
 from prefixlab.tui.workspace import Workspace
 
 _TEXTUAL_COLOURS = {
@@ -62,7 +62,7 @@ class PrefixLab(PaletteApp):
         self.exit()
 
     def _use_theme(self, name: str) -> None:
-        self._theme_name, self.palette = name, Palette(self.config.themes[name])
+        self._theme_name, self.palette = name, Palette(self.config.themes[name], no_colour=self.no_color)
         colours = self.palette.colours
         named: dict[str, Any] = {theirs: colours[ours] for theirs, ours in _TEXTUAL_COLOURS.items()}
         scrollbar = {"scrollbar": colours["border"], "scrollbar-background": colours["background"]}
@@ -75,8 +75,7 @@ class PrefixLab(PaletteApp):
     def next_theme(self) -> None:
         names = list(self.config.themes)
         self._use_theme(names[(names.index(self._theme_name) + 1) % len(names)])
-        for lines in self.screen.query(Lines):
-            lines.redraw()
+        self.screen.refresh()
         self.clear_notifications()
         self.notify(safe(f"Theme: {self._theme_name}"), markup=False, timeout=1.5)
 
@@ -84,13 +83,11 @@ class PrefixLab(PaletteApp):
         for name, title, what, _ in COMMANDS if screen is self.main else ():
             if self.main.allows(name):
                 key = self.main.keys.label(name).replace("[", "\\[")
-                yield SystemCommand(
-                    title, what + f" ({key})" * bool(key), partial(self.main.action_command, name)
-                )
+                yield SystemCommand(title, what + f" ({key})" * bool(key), partial(self.main.perform, name))
 
     async def action_quit(self) -> None:
         """Textual's own ctrl+q, which reaches here from any dialog."""
-        self.main.action_command("quit")
+        self.main.perform("quit")
 
     def action_help_quit(self) -> None:
         self.notify("Esc closes this; ctrl+q quits.")

@@ -3,15 +3,18 @@
 import asyncio
 from collections.abc import Callable
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 
 from textual.widget import Widget
 
 from prefixlab.core.errors import InputError
+from prefixlab.tui.widgets import PaletteApp
 from prefixlab.whatif.jobs import Job
 
 AT_ONCE_SECONDS = 0.012
-SLICE_SECONDS = 0.003
+SLICE_SECONDS = 0.004
+# A key takes many turns of the event loop to reach the screen. No slice comes between them.
+ANSWER_SECONDS = 0.012
 
 
 def work_for(job: Job[object], seconds: float) -> bool:
@@ -38,10 +41,11 @@ def run_job(
             return True
 
     async def rest() -> None:
-        # Sleeping for a moment, not for 0, lets the input thread and the repaint have their turn.
+        app = cast(PaletteApp, widget.app)
         while True:
-            await asyncio.sleep(0.0005)
-            if finished(SLICE_SECONDS):
+            # Sleeping for a moment, not for 0, lets the input thread have its turn.
+            await asyncio.sleep(0.0002)
+            if perf_counter() - app.last_input > ANSWER_SECONDS and finished(SLICE_SECONDS):
                 return
 
     if not finished(at_once):

@@ -7,14 +7,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
-from textual.geometry import Size
 from textual.screen import ModalScreen
-from textual.scroll_view import ScrollView
-from textual.strip import Strip
 from textual.widget import Widget
 
 from prefixlab.render.text import Line, plain, safe, say, wrap
-from prefixlab.tui.widgets import Hint, KeyBar, Lines, SearchRows, strip
+from prefixlab.tui.lists import Scrolling, SearchRows
+from prefixlab.tui.widgets import Hint, KeyBar, Lines
 
 Draw = Callable[[int, int], Sequence[Line]]
 Answer = tuple[str, str, Callable[[], None]]
@@ -42,6 +40,9 @@ class Dialog(ModalScreen[None]):
         frame.border_title = Content(safe(self._title))
         yield frame
 
+    def on_mount(self) -> None:
+        self.set_focus(next((widget for widget in self.query("*") if widget.focusable), None))
+
     def action_close(self) -> None:
         if self.is_active:
             self.dismiss()
@@ -51,23 +52,19 @@ class Dialog(ModalScreen[None]):
         self._answers[number][2]()
 
 
-class _Text(ScrollView, can_focus=True):
+class _Text(Scrolling):
     def __init__(self, draw: Draw) -> None:
         super().__init__(id="text")
         self._draw = draw
         self._lines: list[Line] = []
 
     def on_resize(self) -> None:
-        width = self.scrollable_content_region.width
+        width = self.size.width - 2
         self._lines = wrap(self._draw(width, self.size.height), width)
-        self.virtual_size = Size(0, len(self._lines))
-        self.refresh()
+        self.set_count(len(self._lines))
 
-    def render_line(self, y: int) -> Strip:
-        index = self.scroll_offset.y + y
-        return strip(
-            self, self._lines[index] if index < len(self._lines) else [], self.scrollable_content_region.width
-        )
+    def row(self, index: int, width: int) -> Line:
+        return self._lines[index]
 
 
 class Page(Dialog):

@@ -123,8 +123,10 @@ def setting_fields(model: Model, chosen: Mapping[str, Value], current: Mapping[s
 
 
 def setting_values(table: Table) -> dict[str, Value]:
-    words: dict[Any, Any] = {"true": True, "false": False}
-    return {
-        name: int(value) if isinstance(value, str) and value.isdecimal() else words.get(value, value)
-        for name, value in table.items()
-    }
+    return {name: _setting_value(value) for name, value in table.items()}
+
+
+def _setting_value(value: Value) -> Value:
+    if value in ("true", "false"):
+        return value == "true"
+    return int(value) if isinstance(value, str) and value.isdecimal() else value

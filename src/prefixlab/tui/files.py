@@ -29,7 +29,7 @@ def _after_saving(screen: Composer, then: Then) -> None:
         then()
         return
     answers: list[Answer] = [("s", "save", partial(save, screen, then)), ("d", "discard", then)]
-    screen.app.push_screen(Question("Unsaved changes", "Save this session first?", answers))
+    screen.open(Question("Unsaved changes", "Save this session first?", answers))
 
 
 def quit(screen: Composer) -> None:
@@ -75,9 +75,7 @@ def _browse(screen: Composer, path: Path) -> None:
 
     options = [option(*entry) for entry in (*files, *folders, ("../", path.resolve().parent))]
     title = f"Open a session in {path.resolve().name}/, or type a path"
-    screen.app.push_screen(
-        Picker(title, options, typed=lambda text: option(text, path / _path(text)) if text else None)
-    )
+    screen.open(Picker(title, options, typed=lambda text: option(text, path / _path(text)) if text else None))
 
 
 def save(screen: Composer, then: Then | None = None) -> None:
@@ -99,7 +97,7 @@ def save_as(screen: Composer, then: Then | None = None) -> None:
         )
 
     field = Field("file", "a name or a path", str(screen.workspace.path or f"{name}.toml"))
-    screen.app.push_screen(Form("Save as", [field], submit))
+    screen.open(Form("Save as", [field], submit))
 
 
 def _save_to(screen: Composer, path: Path, then: Then | None) -> None:
@@ -117,6 +115,6 @@ def _save_to(screen: Composer, path: Path, then: Then | None) -> None:
     if screen.workspace.would_overwrite(path):
         state = "has changed since it was opened" if path == screen.workspace.path else "exists already"
         answers: list[Answer] = [("r", "replace it", write), ("s", "save as", partial(save_as, screen, then))]
-        screen.app.push_screen(Question("Replace the file?", f"{path} {state}.", answers))
+        screen.open(Question("Replace the file?", f"{path} {state}.", answers))
     else:
         write()

@@ -71,6 +71,10 @@ class ContentArea(TextArea):
     def value(self) -> str:
         return self.text
 
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "enter":
+            event.prevent_default()
+
     def action_new_line(self) -> None:
         self.insert("\n")
 
@@ -99,7 +103,7 @@ class _Fields(VerticalScroll, can_focus=False):
 
 
 class Form(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit")]
 
     def __init__(self, title: str, fields: Sequence[Field], submit: Callable[[Table], None]) -> None:
         """`submit` gets the fields that are not empty, and raises InputError to keep the form open."""
@@ -156,6 +160,9 @@ class Form(Dialog):
         self._status.redraw()
 
     on_input_changed = on_text_area_changed = on_descendant_focus = _touched
+
+    def on_input_submitted(self) -> None:
+        self.action_submit()
 
     def action_submit(self) -> None:
         if not self.is_active:

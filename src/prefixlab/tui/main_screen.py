@@ -90,7 +90,7 @@ class MainScreen(Composer):
         self.forget_appraisal()
         self.menu_view.open(None)
         self._show_tray(True)
-        run_job(self, "menu", self._fill(self.workspace.comparison, self._origin[0]), self.complain)
+        run_job(self, "menu", self._fill(self.workspace.comparison, self._origin[0]), self.complain, 0.002)
 
     def _show_tray(self, shown: bool) -> None:
         self._tray.display, self.inspector.display = shown, not shown
@@ -137,7 +137,9 @@ class MainScreen(Composer):
             self.show(self.workspace.comparison, self._origin)
             return
         self.show(comparison, place)
-        run_job(self, "appraisal", self._appraise_edit(edit, comparison, place), self._cannot_make)
+        run_job(
+            self, "appraisal", self._appraise_edit(edit, comparison, place), self._cannot_make, self.at_once
+        )
 
     def _appraise_edit(self, edit: Edit, comparison: Comparison, place: Place) -> Job[None]:
         menu = self.menu_view.menu
@@ -172,7 +174,7 @@ class MainScreen(Composer):
         if self._origin:
             self.action_menu_apply()
         else:
-            self.action_command("change")
+            self.perform("change")
 
     def action_menu_close(self) -> None:
         if place := self.leave_menu():

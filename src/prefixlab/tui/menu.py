@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 
 from prefixlab.render.edits import group_heading, menu_columns, menu_row
 from prefixlab.render.text import Line, spread
-from prefixlab.tui.widgets import SearchRows
+from prefixlab.tui.lists import SearchRows
 from prefixlab.whatif.menu import GROUPS, Menu, Trial
 
 PRICING = "being priced"

@@ -22,7 +22,7 @@ from prefixlab.whatif.models import models_to_compare
 
 
 def help(screen: Stage) -> None:
-    screen.app.push_screen(Page("prefixlab", lambda width, _: help_lines(screen.keys, width)))
+    screen.open(Page("prefixlab", lambda width, _: help_lines(screen.keys, width)))
 
 
 def theme(screen: Stage) -> None:
@@ -41,14 +41,14 @@ def details(screen: Stage) -> None:
         lines = [
             line for name, body in screen.panels() for line in (say(plain(name), "bold accent"), *body, [])
         ]
-    screen.app.push_screen(Page(title, lambda *_: lines))
+    screen.open(Page(title, lambda *_: lines))
 
 
 def rules(screen: Stage) -> None:
     simulation = screen.shown.simulation
     notes = [say(note, "warning") for note in simulation.notes]
     lines = [*notes, *[[]] * bool(notes), *summary.rules(simulation.model)]
-    screen.app.push_screen(Page(f"Notes, and the rules of {simulation.model.name}", lambda *_: lines))
+    screen.open(Page(f"Notes, and the rules of {simulation.model.name}", lambda *_: lines))
 
 
 def chart(screen: Stage) -> None:
@@ -60,7 +60,7 @@ def chart(screen: Stage) -> None:
         totals = summary.totals_in_full(comparison)
         return [*cost_chart(comparison, width, max(5, height - len(totals) - 2)), [], *totals]
 
-    screen.app.push_screen(Page("The input bill as it adds up", draw))
+    screen.open(Page("The input bill as it adds up", draw))
 
 
 def compare(screen: Stage, models: Sequence[Model] = ()) -> None:
@@ -84,4 +84,4 @@ def compare(screen: Stage, models: Sequence[Model] = ()) -> None:
     choose = partial(pick_model, screen, "Add a model, or take one out", toggled, models)
     page = Page("The same session on other models", draw, [("m", "add or remove a model", choose)])
     run_job(screen, "compare", work(), screen.complain)
-    screen.app.push_screen(page)
+    screen.open(page)

@@ -28,7 +28,7 @@ def pick_model(
         for row, model in zip(rows, models, strict=True)
     ]
     selected = models.index(simulation.model) if simulation.model in models else 0
-    screen.app.push_screen(Picker(title, options, selected))
+    screen.open(Picker(title, options, selected))
 
 
 def model(screen: Composer) -> None:
@@ -44,7 +44,7 @@ def _ask(
     def submit(values: Table) -> None:
         screen.commit(replace(screen.session, **changes(values)), screen.timeline.place)
 
-    screen.app.push_screen(Form(title, fields, submit))
+    screen.open(Form(title, fields, submit))
 
 
 def prefix(screen: Composer) -> None:
@@ -81,6 +81,4 @@ def go_to(screen: Stage) -> None:
         turn = convert(values.get("turn", ""), Positive)
         screen.timeline.jump(screen.timeline.index_of((turn, None)))
 
-    screen.app.push_screen(
-        Form("Go to", [Field("turn", f"from 1 to {screen.shown.simulation.turns:,}")], submit)
-    )
+    screen.open(Form("Go to", [Field("turn", f"from 1 to {screen.shown.simulation.turns:,}")], submit))

@@ -1,6 +1,6 @@
 """The screen of bars: what it shows, and how it keeps up with a changing session."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from functools import cached_property, lru_cache, partial
 from importlib import import_module
 
@@ -14,14 +14,16 @@ from prefixlab.render.bars import legend
 from prefixlab.render.chart import cost_chart
 from prefixlab.render.text import Line, say, spread
 from prefixlab.session.simulation import Applied
-from prefixlab.tui.background import run_job
+from prefixlab.tui.background import AT_ONCE_SECONDS, run_job
 from prefixlab.tui.commands import COMMANDS, Keys
-from prefixlab.tui.timeline import TimelineView
+from prefixlab.tui.timeline import STRETCH, TimelineView
 from prefixlab.tui.widgets import Hint, KeyBar, Lines
 from prefixlab.tui.workspace import Place
 from prefixlab.whatif.better import Appraisal, appraise
 from prefixlab.whatif.comparison import Comparison
-from prefixlab.whatif.jobs import SLICE_TURNS, Job
+from prefixlab.whatif.jobs import SLICE_TURNS, Job, playing
+
+SHORT_SESSION = 100
 
 _chart = lru_cache(maxsize=2)(cost_chart)
 
@@ -34,12 +36,13 @@ class Stage(Screen[None]):
         super().__init__()
         for name, title, _, _ in COMMANDS:
             for key in keys.bound(name):
-                self._bindings.bind(key, f"command({name!r})", title)
+                self._bindings.bind(key, f"command({name!r})", title, priority=True)
         self.keys = keys
         self.shown = comparison
         self.appraisal: Appraisal | str | None = None
         """Of the selected edit: None while it is worked out, or the reason that it cannot be."""
         self._appraised: object = None
+        self._opening: Awaitable[None] | None = None
         self.top = Lines(self._top, "top", "panel")
         self.columns = Lines(lambda *_: [self.timeline.drawing().heading()], "columns")
         self.timeline = TimelineView(comparison.simulation, self.selection_changed, self.columns.redraw)
@@ -62,7 +65,20 @@ class Stage(Screen[None]):
     def allows(self, command: str) -> bool:
         return True
 
-    def action_command(self, name: str) -> None:
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "command" or self.allows(str(parameters[0]))
+
+    def open(self, dialog: Screen[None]) -> None:
+        self._opening = self.app.push_screen(dialog)
+
+    async def action_command(self, name: str) -> None:
+        """Keys are bound with priority and wait for a dialog to open, so that those typed ahead reach it."""
+        self._opening = None
+        self.perform(name)
+        if self._opening:
+            await self._opening
+
+    def perform(self, name: str) -> None:
         if self.allows(name):
             module = next(command.module for command in COMMANDS if command.name == name)
             if module:
@@ -76,8 +92,14 @@ class Stage(Screen[None]):
     def show(self, comparison: Comparison, place: Place) -> None:
         """Show a session with the selection at `place`. What takes long arrives when it is ready."""
         self.shown = comparison
-        run_job(self, "simulation", self._simulate(comparison, place), self.impossible)
+        self.workers.cancel_group(self, "totals")
+        run_job(self, "bars", self._bars(comparison, place), self.impossible)
         self.redraw()
+
+    @property
+    def at_once(self) -> float:
+        """How long a job may hold up the repaint: not at all where it would not finish anyway."""
+        return AT_ONCE_SECONDS if self.shown.simulation.turns <= SHORT_SESSION else 0
 
     def impossible(self, error: InputError) -> None:
         """A step of the session being shown turned out to make no sense."""
@@ -92,19 +114,21 @@ class Stage(Screen[None]):
             lines.redraw()
         self.timeline.refresh()
 
-    def _simulate(self, comparison: Comparison, place: Place) -> Job[None]:
-        """The rows in view come first, then the rest and the totals."""
+    def _bars(self, comparison: Comparison, place: Place) -> Job[None]:
+        """The rows in view come first. In a long session, the rest and the totals follow their repaint."""
         simulation = comparison.simulation
-        while not simulation.done and simulation.played < place[0] + self.app.size.height:
+        while not simulation.done and simulation.played < place[0] + STRETCH + self.app.size.height:
             simulation.advance(SLICE_TURNS)
             yield
         self.timeline.show(simulation)
         self.timeline.jump(self.timeline.index_of(place))
         self.redraw()
-        while not comparison.done:
-            comparison.advance(SLICE_TURNS)
-            yield
-        self.timeline.show(simulation)
+        run_job(self, "totals", self._totals(comparison), self.impossible, self.at_once)
+
+    def _totals(self, comparison: Comparison) -> Job[None]:
+        yield
+        yield from playing(comparison)
+        self.timeline.show(comparison.simulation)
         self.selection_changed()
         self.redraw()
 
@@ -115,7 +139,7 @@ class Stage(Screen[None]):
             self.forget_appraisal()
             self._appraised = wanted
             if wanted:
-                run_job(self, "appraisal", self._appraise(*wanted), self._cannot_appraise)
+                run_job(self, "appraisal", self._appraise(*wanted), self._cannot_appraise, self.at_once)
         self.inspector.redraw()
         self.key_bar.redraw()
 

@@ -41,7 +41,7 @@ def add_step(screen: Composer) -> None:
     options = [
         (row, partial(add, screen, screen.session, turn, kind)) for row, kind in zip(rows, kinds, strict=True)
     ]
-    screen.app.push_screen(Picker(f"Add a step before turn {turn}", options))
+    screen.open(Picker(f"Add a step before turn {turn}", options))
 
 
 def add(screen: Composer, session: Session, turn: int, kind: type[Step], like: Step | None = None) -> None:
@@ -70,7 +70,7 @@ def change(screen: Composer) -> None:
         ([(f"Only turn {turn}", "text")], one),
         ([(f"All of {alike}, which are alike", "text")], every),
     ]
-    screen.app.push_screen(Picker("Change which turns?", options))
+    screen.open(Picker("Change which turns?", options))
 
 
 def _replace(
@@ -116,4 +116,4 @@ def _ask(
     def submit(values: Table) -> None:
         screen.commit(*place(kind.from_table(setting_values(values) if kind is Set else values)))
 
-    screen.app.push_screen(Form(title, fields, submit))
+    screen.open(Form(title, fields, submit))

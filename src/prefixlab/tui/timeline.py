@@ -7,7 +7,7 @@ from prefixlab.engine.outcome import Outcome
 from prefixlab.render.text import Line
 from prefixlab.render.timeline import Timeline
 from prefixlab.session.simulation import Applied, Row, Simulation
-from prefixlab.tui.widgets import Rows
+from prefixlab.tui.lists import Rows
 from prefixlab.tui.workspace import Place
 
 # Bars are scaled to a stretch of rows, so that the start of a long session is not drawn one cell wide.
@@ -69,25 +69,25 @@ class TimelineView(Rows):
 
     def on_resize(self) -> None:
         """Keep some rows above the selection in view, and more below it, where an edit's effects are."""
-        height, top = self.size.height, self.scroll_offset.y
+        height, top = self.size.height, self.top
         if not top + height // 5 <= self.selected < top + height - min(3, height // 2 + 1):
             self.scroll_top(self.selected - height // 3)
 
     def drawing(self) -> Timeline:
-        rows, width = self.simulation.rows, self.scrollable_content_region.width
-        start = self.scroll_offset.y // STRETCH * STRETCH
+        rows, width = self.simulation.rows, self.size.width - 1
+        start = self.top // STRETCH * STRETCH
         window = range(start, min(len(rows), start + STRETCH + self.size.height))
         key = (self.simulation, window, width)
         if self._drawing is None or self._drawing[0] != key:
-            self._drawing = (
-                key,
-                Timeline(rows, window, width, voids=self.simulation.totals.thinking_voided > 0),
-            )
+            voids = self.simulation.totals.thinking_voided > 0
+            last = self._drawing[1] if self._drawing else None
+            self._drawing = (key, Timeline(rows, window, width, voids=voids, like=last))
         return self._drawing[1]
 
-    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        super().watch_scroll_y(old_value, new_value)
-        if old_value // STRETCH != new_value // STRETCH:
+    def scroll_top(self, top: int) -> None:
+        stretch = self.top // STRETCH
+        super().scroll_top(top)
+        if stretch != self.top // STRETCH:
             self._on_scale()
 
     def row(self, index: int, width: int) -> Line:

@@ -42,6 +42,7 @@ def appraise(changed: Priced, index: int, base: Priced) -> Job[Appraisal]:
     """Appraise step `index` of a session against `base`, which is the session without it."""
     session, catalogue = changed.session, changed.actual.catalogue
     turn = turns_in(session.steps[:index]) + 1
+    yield
     yield from playing(changed)
     yield from playing(base)
     verdict = judge(base, changed, turn)

@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar
 T = TypeVar("T")
 Job = Generator[None, None, T]
 
-SLICE_TURNS = 25
+SLICE_TURNS = 12
 
 
 class Advancing(Protocol):

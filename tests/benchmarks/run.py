@@ -1,0 +1,163 @@
+"""Times prefixlab beside Textual's own costs, in one run. docs/performance.md gives the method."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from terminal import Terminal
+
+import prefixlab
+from prefixlab.extensions.loading import load_catalogue
+from prefixlab.whatif.comparison import Priced
+from prefixlab.whatif.jobs import complete
+from prefixlab.whatif.menu import open_menu
+
+APP = [sys.executable, "-m", "prefixlab"]
+BASELINE = [sys.executable, str(Path(__file__).with_name("baselines.py"))]
+ROUNDS = 21
+
+HEAD = 'model = "claude-opus-5-5"\n[prefix]\ntools = 8000\nsystem = 4000\n'
+TURN = '[[step]]\ndo = "turn"\ntool_result = 50\nthinking = 20\nreply = 20\n'
+
+
+def long_session(turns):
+    return f"{HEAD}{TURN}repeat = {turns}\n"
+
+
+def edited_session(turns, edit):
+    return HEAD + TURN + f"[[step]]\n{edit}\n{TURN}" * (turns - 1)
+
+
+def row(what, seconds, base=None, goal=""):
+    ratio = f"{seconds / base:.2f}×" if base else ""
+    time_taken = f"{seconds * 1e6:.0f} µs" if seconds < 0.001 else f"{seconds * 1000:,.1f} ms"
+    print(f"| {what} | {time_taken} | {ratio} | {goal} |", flush=True)
+
+
+def timed(work, rounds=5):
+    times = []
+    for _ in range(rounds):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return median(times)
+
+
+def first_frames():
+    empty, ours = [], []
+    for _ in range(9):
+        with Terminal([*BASELINE, "empty"]) as terminal:
+            empty.append(terminal.wait_for("ready"))
+        with Terminal(APP) as terminal:
+            ours.append(terminal.wait_for("$0.7046", "$0.0334", "help"))
+    row("first frame: an empty Textual app", median(empty))
+    row("first frame: prefixlab", median(ours), median(empty), "1.75×")
+
+
+def bare_repaint(size, rows="bars"):
+    with Terminal([*BASELINE, rows], size) as terminal:
+        terminal.wait_for("version 0.")
+        times = []
+        for version in range(1, 2 * ROUNDS):
+            terminal.settle()
+            terminal.press("x")
+            times.append(terminal.wait_for(f"row {size[1] - 1} of version {version}."))
+    return median(times)
+
+
+def edit_repaint(arguments, size, turn, rounds=ROUNDS):
+    """Redo a system edit, which is simulated afresh. Also times the keys of the menu while it is priced."""
+    with Terminal([*APP, *arguments], size) as terminal:
+        terminal.wait_for("hits")
+        for keys, shown in (("g", "from 1 to"), (f"{turn}\r", f"before turn {turn}")):
+            terminal.settle(0.3)
+            terminal.press(keys)
+            terminal.wait_for(shown)
+        terminal.settle(0.3)
+        terminal.press("e")
+        opened = terminal.wait_for("type to search")
+        keys = []
+        for length in range(1, 12):
+            time.sleep(0.03)
+            terminal.press("edit-system"[length - 1])
+            keys.append(terminal.wait_for("edit-system"[:length] + "▏"))
+        terminal.press("\r")
+        terminal.wait_for("better way")
+        bars, totals = [], []
+        for _ in range(rounds):
+            terminal.settle()
+            terminal.press("u")
+            terminal.wait_for("edits $0.0000")
+            terminal.settle()
+            terminal.press("U")
+            bars.append(terminal.wait_for("400 rejected", "help"))
+            totals.append(terminal.wait_for("edits +$"))
+            terminal.wait_for("better way")
+    return median(bars), max(median(bars), median(totals)), opened, median(keys), max(keys)
+
+
+def repaints(folder, size):
+    bare = bare_repaint(size)
+    screen = "{}×{}".format(*size)
+    row(f"{screen}: a bare Line API repaint of bars in 16 runs of colour", bare)
+    row(f"{screen}: the same with 3 runs", bare_repaint(size, "plain"), bare)
+    for turns, turn, goal in ((20, 11, "2×"), (1000, 11, "6×"), (1000, 501, "6×"), (10_000, 5001, "")):
+        path = folder / f"{turns}.toml"
+        path.write_text(long_session(turns))
+        arguments = [str(path)] if turns > 20 else []
+        bars, totals, opened, key, worst = edit_repaint(arguments, size, turn, ROUNDS if goal else 5)
+        what = f"{screen}: edit at turn {turn:,} of {turns:,}"
+        row(f"{what}, bars", bars, bare, goal)
+        row(f"{what}, totals too", totals, bare, goal)
+        if size == (80, 24) and turn == 11:
+            row(f"{screen}: opening the menu on {turns:,} turns", opened, bare)
+            row(f"{screen}: a key in that menu, median", key, bare)
+            row(f"{screen}: a key in that menu, worst", worst, bare)
+
+
+def python_api():
+    catalogue, example = load_catalogue(), prefixlab.example()
+    base = Priced(example, catalogue).finish()
+    row(
+        "pricing the example's menu",
+        timed(lambda: complete(complete(open_menu(base, 11)).price_all()), 11),
+        goal="50 ms",
+    )
+    shapes = {
+        "no edit": long_session,
+        "a system edit before each": lambda turns: edited_session(turns, 'do = "edit-system"'),
+        "an edit of turn 1 before each": lambda turns: edited_session(turns, 'do = "edit-message"\nturn = 1'),
+    }
+    for name, shape in shapes.items():
+        small, large = (prefixlab.loads(shape(turns)) for turns in (1000, 10_000))
+        short = timed(lambda session=small: prefixlab.run(session))
+        row(f"`run()`, 1,000 turns, {name}", short)
+        row(
+            f"`run()`, 10,000 turns, {name}",
+            timed(lambda session=large: prefixlab.run(session), 3),
+            short,
+            "12×",
+        )
+
+
+def commands(folder):
+    for turns in (20, 10_000):
+        for words in ("run", "run --json", "compare", "edits") if turns == 20 else ("run", "run --json"):
+            command = [*APP, *words.split(), str(folder / f"{turns}.toml")]
+            seconds = timed(
+                lambda command=command: subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            )
+            row(f"`prefixlab {words}`, {turns:,} turns", seconds)
+
+
+if __name__ == "__main__":
+    print("| work | median | against its baseline | goal |\n|---|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as name:
+        first_frames()
+        for screen_size in ((80, 24), (200, 50)):
+            repaints(Path(name), screen_size)
+        python_api()
+        commands(Path(name))
