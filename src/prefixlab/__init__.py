@@ -9,6 +9,8 @@ else:
 
     def __getattr__(name: str) -> object:
         # Importing any submodule runs this file, so the API is loaded only when it is asked for.
+        if name == "steps":
+            return import_module("prefixlab.steps")
         api = import_module("prefixlab.api")
         if name == "__all__" or name in api.__all__:
             return getattr(api, name)

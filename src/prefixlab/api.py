@@ -4,12 +4,12 @@ from functools import cache
 from os import PathLike
 from pathlib import Path
 
+import prefixlab.steps as steps
 from prefixlab.core.errors import InputError, located
 from prefixlab.core.tables import read_text
 from prefixlab.core.times import Duration
 from prefixlab.engine.outcome import Outcome, Totals
 from prefixlab.extensions.loading import load_catalogue
-from prefixlab.session import steps
 from prefixlab.session.document import Breakpoint, CachePlan, Prefix, Session
 from prefixlab.session.editing import insert
 from prefixlab.session.reading import EXAMPLE, parse_session, read_session

@@ -7,10 +7,11 @@ from functools import cached_property
 from msgspec.structs import asdict, replace
 
 from prefixlab.config.folders import bundled, config_folder
+from prefixlab.config.keys import with_own_keys
 from prefixlab.config.themes import Theme, load_themes
 from prefixlab.core.errors import InputError, located, unknown
 from prefixlab.core.models import Model, Price, Record, Source
-from prefixlab.core.tables import Table, convert, key_name, lower_keys, merged, parse_toml, read_text
+from prefixlab.core.tables import Table, convert, lower_keys, merged, parse_toml, read_text
 from prefixlab.core.times import Duration
 from prefixlab.vendors.catalogue import Catalogue
 
@@ -70,10 +71,10 @@ class Config:
         return self.defaults.theme
 
     def _with_own(self, defaults: Table, catalogue: Catalogue) -> ConfigFile:
-        file = convert(merged(defaults, lower_keys(parse_toml(read_text(self.path)))), ConfigFile)
-        keys = {key_name(command): keys for command, keys in file.keys.items()}
-        for command in keys.keys() - self.defaults.keys.keys():
-            raise unknown("command under [keys]", command, self.defaults.keys)
+        own = lower_keys(parse_toml(read_text(self.path)))
+        file = convert(merged({**defaults, "keys": {}}, own), ConfigFile)
+        with located("[keys]"):
+            keys = with_own_keys(self.defaults.keys, file.keys)
         catalogue.model(file.model)
         repriced = []
         for name, deal in file.prices.items():

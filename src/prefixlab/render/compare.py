@@ -37,7 +37,7 @@ def _row(comparison: Comparison) -> list[Run]:
         name,
         ("≈" * simulation.estimated + dollars(sums.input_usd), "text"),
         change(comparison.edits_usd, at_a_loss=comparison.loses_thinking)[0],
-        (dollars(sums.uncached_input_usd), "muted"),
+        (dollars(comparison.edited.kept.totals.uncached_input_usd), "muted"),
         (dollars(sums.output_usd), "muted"),
         (f"{sums.hit_rate:.0%}", "muted"),
         (
@@ -52,6 +52,6 @@ def compare_notes(comparisons: Sequence[Comparison]) -> list[Line]:
     notes = [note for comparison in comparisons for note in comparison.simulation.notes]
     if any(comparison.simulation.totals.thinking_lost for comparison in comparisons):
         notes.insert(
-            0, "Lost thinking lowers a model's input bill; its edits figure counts it as still sent."
+            0, "Lost thinking lowers a model's input bill; edits and uncached count it as still sent."
         )
     return [say(TOKENISERS, "warning"), *[say(note, "muted") for note in dict.fromkeys(notes)]]

@@ -83,6 +83,10 @@ def verdict_lines(appraisal: Appraisal, *, compact: bool) -> list[Line]:
         lines += _joined(rows, " · " * compact)
     elif verdict.error:
         lines.append(say(verdict.error, "bad"))
+    if verdict.output_delta_usd:
+        lines.append(
+            say(f"The output bill changes too: {dollars(verdict.output_delta_usd, signed=True)}.", "muted")
+        )
     if verdict.pays_back and verdict.cache != "kept":
         lines.append(say(f"The shorter prompt pays for the miss by turn {verdict.pays_back:,}.", "muted"))
     return lines

@@ -36,17 +36,16 @@ def explain(outcome: Outcome) -> list[Line]:
     if outcome.kind == "storage":
         return [say("The client creates a cache, and pays for each hour of its lifetime, read or not.")]
     lines = [_headline(outcome)]
+    difference = outcome.difference if outcome.cause != "expired" else None
+    if difference and difference.old and difference.new and difference.old.label == difference.new.label:
+        lines += changed_text(difference.old.text, difference.new.text)
     if outcome.voided:
         lines.append(_voided(outcome.voided))
-    difference = outcome.difference
-    if difference and outcome.cause != "expired":
+    if difference:
         lines.append(say(f"First difference: after token {difference.offset:,}.", "muted"))
-        lines += (
-            changed_text(difference.old.text, difference.new.text)
-            if difference.old and difference.new
-            else []
-        )
-    if entry := outcome.served.hit:
+    if outcome.served.rented:
+        lines.append(say(f"Reads the cache that was just created, {outcome.read:,} tokens.", "muted"))
+    elif entry := outcome.served.hit:
         source = f"turn {entry.request.turn}'s {Duration(entry.ttl)} entry"
         lines.append(
             say(f"{'Surviving' if outcome.cause else 'Reads'}: {source}, {outcome.read:,} tokens.", "muted")

@@ -29,7 +29,7 @@ def findings(simulation: Simulation) -> list[Line]:
     lines = []
     for row in islice(notable, MAX_EXPLAINED):
         first, *rest = explain(row)
-        lines.append([(f"Turn {row.turn}. ", "bold text"), *first])
+        lines.append([(f"Turn {row.turn}{f', {row.kind}' * (row.kind != 'turn')}. ", "bold text"), *first])
         lines += [[("  ", "text"), *line] for line in rest]
     if more := sum(1 for _ in notable):
         lines.append(say(f"…and {more:,} more; --json gives each request's cause.", "muted"))

@@ -82,14 +82,14 @@ def totals_in_full(comparison: Comparison) -> list[Line]:
         ]
     base = comparison.unedited.kept.totals
     if comparison.has_edits and not base.unanswered:
-        kept = ", counting voided thinking as still sent" * bool(sums.thinking_lost)
-        against = f"  against {dollars(base.input_usd)} without them{kept}"
         delta = change(comparison.edits_usd, at_a_loss=comparison.loses_thinking)
-        lines.append([("edits    ", "muted"), *delta, (against, "muted")])
-    against = f"  against {dollars(sums.uncached_input_usd)} with none"
+        lines.append(
+            [("edits    ", "muted"), *delta, (f"  against {dollars(base.input_usd)} without them", "muted")]
+        )
+    against = f"  against {dollars(comparison.edited.kept.totals.uncached_input_usd)} with none"
     lines.append([("caching  ", "muted"), *change(comparison.caching_usd), (against, "muted")])
     if sums.thinking_voided:
-        fate = f", {sums.thinking_lost:,} of them lost to the model" * bool(sums.thinking_lost)
+        fate = " and lost; both differences count them as still sent" * bool(sums.thinking_lost)
         lines.append([("thinking ", "muted"), (f"{sums.thinking_voided:,} tokens voided{fate}", "bad")])
     elif comparison.loses_thinking:
         lines.append([("thinking ", "muted"), ("the edits take some of it out of the prompt", "warning")])

@@ -158,3 +158,13 @@ class Session(Options, frozen=True, kw_only=True):
     @property
     def options(self) -> Options:
         return Options(**{name: getattr(self, name) for name in Options.__struct_fields__})
+
+    def locate(self, turn: int) -> tuple[int, int]:
+        """The index of the step that plays a turn, and how many of its repeats come first."""
+        before = 0
+        for index, step in enumerate(self.steps):
+            if isinstance(step, Turn):
+                if turn <= before + step.repeat:
+                    return index, turn - before - 1
+                before += step.repeat
+        return len(self.steps), 0

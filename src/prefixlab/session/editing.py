@@ -17,20 +17,9 @@ def turns_in(steps: Sequence[Step]) -> int:
     return sum(step.repeat for step in steps if isinstance(step, Turn))
 
 
-def locate(session: Session, turn: int) -> tuple[int, int]:
-    """The index of the step that plays a turn, and how many of its repeats come first."""
-    before = 0
-    for index, step in enumerate(session.steps):
-        if isinstance(step, Turn):
-            if turn <= before + step.repeat:
-                return index, turn - before - 1
-            before += step.repeat
-    return len(session.steps), 0
-
-
 def split_before(session: Session, turn: int) -> tuple[Session, int]:
     """The same session with a step that starts at `turn`, and that step's index."""
-    index, repeats = locate(session, turn)
+    index, repeats = session.locate(turn)
     step = session.steps[index] if repeats else None
     if not isinstance(step, Turn):
         return session, index
@@ -64,7 +53,10 @@ def append_turn(session: Session, turn: int, step: Turn) -> Session:
     if turn <= session.turns:
         session, index = isolate(session, turn - 1)
         index += 1
-    return _merged(_merged(splice(session, index, index, step), index + 1), index)
+    session = splice(session, index, index, step)
+    for boundary in (index + 1, index, index - 1):
+        session = _merged(session, boundary)
+    return session
 
 
 def splice(session: Session, start: int, stop: int, *steps: Step) -> Session:

@@ -8,7 +8,7 @@ from prefixlab.core.errors import InputError
 from prefixlab.core.models import Model
 from prefixlab.core.request import Head, Marker
 from prefixlab.core.times import Duration
-from prefixlab.session.document import Breakpoint, CachePlan
+from prefixlab.session.document import Breakpoint, CachePlan, Session, Turn
 from prefixlab.session.history import History
 
 Lacks = Callable[[str, str], None]
@@ -88,8 +88,7 @@ class Markers:
         if turn > history.turns + 1:
             return 0
         held = history.blocks_of(turn) if turn <= history.turns else history.current_blocks()
-        kinds = (point.part,) if point.part else ("tool_result", "image", "user")
-        slots = [slot for slot, block in held if block.kind in kinds and self._markable(block)]
+        slots = [slot for slot, block in held if block.kind in _parts(point) and self._markable(block)]
         if not slots or (point.block or 0) > len(slots):
             return 0
         return len(head.blocks) + seen.through(SLOTS, slots[(point.block or 0) - 1] + 1).visible
@@ -98,3 +97,21 @@ class Markers:
 def as_breakpoint(given: str | Breakpoint) -> Breakpoint:
     point = Breakpoint(at=given) if isinstance(given, str) else given
     return Breakpoint(at=point.at.lower(), ttl=point.ttl) if point.at.lower() in PLACES else point
+
+
+def check_turn_breakpoints(session: Session, plan: CachePlan) -> None:
+    """A breakpoint may come before its turn, so one that could never be placed is found at the end."""
+    for point in map(as_breakpoint, plan.breakpoints):
+        if not point.turn:
+            continue
+        if point.turn > session.turns:
+            raise InputError(f"there is no turn {point.turn}; the session has {session.turns}")
+        step = session.steps[session.locate(point.turn)[0]]
+        assert isinstance(step, Turn)
+        blocks = sum(piece.kind in _parts(point) for piece in (*step.inputs(), *step.answer()))
+        if blocks < (point.block or 1) and point.part != "system_message":
+            raise InputError(f"there is no such block as {point}")
+
+
+def _parts(point: Breakpoint) -> tuple[str, ...]:
+    return (point.part,) if point.part else ("tool_result", "image", "user")

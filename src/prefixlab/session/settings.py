@@ -29,7 +29,7 @@ def fit_settings(
         if setting:
             reason = (
                 setting.refused.get(spell(value).lower())
-                or f"it takes {', '.join(map(spell, setting.values))}"
+                or f"it takes only {', '.join(map(spell, setting.values))}"
             )
             lacks(
                 f"{model.name} does not take {name} = {spell(value)}: {reason}",

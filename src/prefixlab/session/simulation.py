@@ -11,7 +11,7 @@ from prefixlab.engine.outcome import Outcome, Totals
 from prefixlab.engine.server import Server
 from prefixlab.session.conversation import ESTIMATED, Conversation
 from prefixlab.session.document import MAX_TURNS, Session, Step, Turn
-from prefixlab.session.markers import as_breakpoint
+from prefixlab.session.markers import check_turn_breakpoints
 from prefixlab.session.player import Player, script_of
 from prefixlab.vendors.catalogue import Catalogue
 
@@ -135,7 +135,7 @@ class Simulation:
         self._count(counted)
         if self._index == len(steps) and self._last_turn == MAX_TURNS:
             with located("breakpoints"):
-                self._check_breakpoints()
+                check_turn_breakpoints(self.session, self.conversation.plan)
         self.done = self._index == len(steps) or self.played == self._last_turn
 
     def _play(self, turn: Turn, goal: int, counted: int) -> int:
@@ -158,11 +158,6 @@ class Simulation:
     def _count(self, start: int) -> int:
         self.totals = self.totals.plus([row for row in self.rows[start:] if isinstance(row, Outcome)])
         return len(self.rows)
-
-    def _check_breakpoints(self) -> None:
-        for point in map(as_breakpoint, self.conversation.plan.breakpoints):
-            if point.turn and point.turn > self.turns:
-                raise InputError(f"there is no turn {point.turn}; the session has {self.turns}")
 
     def _checkpoints_to(self, turn: int) -> dict[int, _Checkpoint]:
         """The regular ones, and the last of those left by what-ifs."""

@@ -1,10 +1,13 @@
 """The one list of commands behind the keys, the key bar, the palette and the help."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from textual.binding import Binding, BindingType
 from textual.keys import format_key
 
+from prefixlab.config.keys import split_keys
 from prefixlab.render.bars import legend_parts
 from prefixlab.render.text import Line, say, table, width_of
 
@@ -59,20 +62,22 @@ _INTRO = (
 )
 
 
+# Each gets its real keys from the keymap.
+BINDINGS: list[BindingType] = [
+    Binding(f"unbound_{name}", f"command({name!r})", title, priority=True, id=name)
+    for name, title, *_ in COMMANDS
+]
+
+
 class Keys:
     def __init__(self, keys: Mapping[str, str]) -> None:
-        self._keys = {
-            name: [key.strip() for key in given.split(",") if key.strip()] for name, given in keys.items()
-        }
-
-    def bound(self, name: str) -> list[str]:
-        return self._keys[name]
+        self.keymap = {name: given for name, given in keys.items() if given}
 
     def label(self, name: str) -> str:
         """The command's first key, as it is shown."""
-        key = next(iter(self._keys[name]), "")
-        *modifiers, last = key.split("+")
-        shown = "enter" if last == "enter" else format_key(last) if last else ""
+        key = next(iter(split_keys(self.keymap.get(name, ""))), "")
+        *modifiers, last = re.split(r"\+(?=.)", key)
+        shown = format_key(last) if len(last) > 1 and last != "enter" else last
         return "".join({"ctrl": "^", "shift": "⇧"}.get(word, f"{word}+") for word in modifiers) + shown
 
 

@@ -142,7 +142,7 @@ class Composer(Stage):
                 return inserted(self.session, turn + 1, self.session.steps[index])
             if self.timeline.current is None:
                 return editing.append_turn(self.session, turn, next_turn(self.session)), (turn + 1, None)
-            step = self.session.steps[editing.locate(self.session, turn)[0]]
+            step = self.session.steps[self.session.locate(turn)[0]]
             assert isinstance(step, Turn)
             return editing.append_turn(self.session, turn + 1, replace(step, repeat=1)), (turn + 1, None)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
@@ -25,8 +26,12 @@ class Dialog(ModalScreen[None]):
     def __init__(self, title: str, answers: Sequence[Answer] = ()) -> None:
         super().__init__()
         self._title, self._answers = title, answers
-        for number, (key, _, _) in enumerate(answers):
-            self._bindings.bind(key, f"answer({number})")
+
+    def on_key(self, event: events.Key) -> None:
+        for number, (key, _, _) in enumerate(self._answers):
+            if event.key == key:
+                event.stop()
+                self.action_answer(number)
 
     def body(self) -> Sequence[Widget]:
         raise NotImplementedError
@@ -48,8 +53,9 @@ class Dialog(ModalScreen[None]):
             self.dismiss()
 
     def action_answer(self, number: int) -> None:
-        self.action_close()
-        self._answers[number][2]()
+        if self.is_active:
+            self.dismiss()
+            self._answers[number][2]()
 
 
 class _Text(Scrolling):

@@ -15,7 +15,7 @@ from prefixlab.render.chart import cost_chart
 from prefixlab.render.text import Line, say, spread
 from prefixlab.session.simulation import Applied
 from prefixlab.tui.background import AT_ONCE_SECONDS, run_job
-from prefixlab.tui.commands import COMMANDS, Keys
+from prefixlab.tui.commands import BINDINGS, COMMANDS, Keys
 from prefixlab.tui.timeline import STRETCH, TimelineView
 from prefixlab.tui.widgets import Hint, KeyBar, Lines
 from prefixlab.tui.workspace import Place
@@ -29,14 +29,12 @@ _chart = lru_cache(maxsize=2)(cost_chart)
 
 
 class Stage(Screen[None]):
+    BINDINGS = BINDINGS
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (22, "-medium"), (36, "-tall")]
 
     def __init__(self, comparison: Comparison, keys: Keys) -> None:
         super().__init__()
-        for name, title, _, _ in COMMANDS:
-            for key in keys.bound(name):
-                self._bindings.bind(key, f"command({name!r})", title, priority=True)
         self.keys = keys
         self.shown = comparison
         self.appraisal: Appraisal | str | None = None

@@ -58,7 +58,7 @@ def change(screen: Composer) -> None:
     if index is not None:
         _replace(screen, session.steps[index].do, session, index, place)
         return
-    index, repeats = editing.locate(session, turn)
+    index, repeats = session.locate(turn)
     count = editing.turns_in(session.steps[index : index + 1])
     one = partial(_replace, screen, f"Turn {turn}", *editing.isolate(session, turn), place)
     if count == 1:

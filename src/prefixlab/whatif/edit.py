@@ -52,8 +52,10 @@ class Spot:
 
         The last answer has not been sent back yet, so no entry holds it and it is passed over if it can be.
         """
+        if self.turn == 1:
+            return 1, (self.too_early(),)
         last = max(1, self.turn - (2 if part in ("thinking", "reply", "tool_call") else 1))
-        turns = range(1, min(last + 1, self.turn))
+        turns = range(1, last + 1)
         for turn in (turns[::-1] if newest else turns)[:_SEARCH_TURNS]:
             if any(
                 block.kind == part and block.visible for _, block in self.conversation.history.blocks_of(turn)

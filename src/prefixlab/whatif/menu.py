@@ -49,6 +49,7 @@ class Trial(Struct, frozen=True):
             "thinking": verdict.thinking,
             "delta_usd": exact(verdict.delta_usd),
             "input_usd": exact(verdict.input_usd),
+            "output_delta_usd": exact(verdict.output_delta_usd),
             "thinking_voided": verdict.voided,
             "standing": edit.standing,
             "added": [need.what for need in edit.needs],

@@ -27,6 +27,7 @@ class Verdict(Struct, frozen=True):
     input_usd: Decimal | None
     """The input bill under the session's own thinking check."""
     own_delta_usd: Decimal | None
+    output_delta_usd: Decimal | None
     error: str | None
     """The first 400 that the change brings."""
     unanswered: int
@@ -68,6 +69,7 @@ def judge(base: Priced, changed: Priced, turn: int) -> Verdict:
         delta_usd=delta,
         input_usd=own.totals.input_usd,
         own_delta_usd=difference(own.totals.input_usd, before.totals.input_usd),
+        output_delta_usd=difference(own.totals.output_usd, before.totals.output_usd),
         error=_new_error(before, own, turn),
         unanswered=max(0, own.totals.unanswered - before.totals.unanswered),
         less_thinking=changed.has_less_thinking_than(base),

@@ -1,0 +1,38 @@
+import random
+
+import pytest
+
+import prefixlab
+from driving import in_event_loop, running
+
+KEYS = [
+    *"eeettaarrdduuUwngmpbxficvRTsS[]?01259-k",
+    *["enter"] * 10,
+    *["escape"] * 6,
+    *["down"] * 8,
+    *["up", "left", "right", "tab", "home", "end", "pagedown", "backspace", "ctrl+n", "o"],
+]
+SIZES = [(40, 12), (80, 24), (61, 17), (140, 40)]
+
+
+async def use_at_random(seed, actions):
+    chance = random.Random(seed)
+    async with running() as user:
+        for _ in range(actions):
+            roll = chance.random()
+            if roll < 0.03:
+                await user.pilot.resize_terminal(*chance.choice(SIZES))
+            elif roll < 0.1:
+                await user.pilot.click(
+                    offset=(chance.randrange(40), chance.randrange(11)), times=chance.choice([1, 2])
+                )
+            else:
+                await user.pilot.press(chance.choice(KEYS))
+        await user.press("escape escape escape")
+        assert user.app.main.shown.finish().simulation.totals == prefixlab.run(user.session).totals
+
+
+@pytest.mark.parametrize("seed", range(2))
+@in_event_loop
+async def test_random_keys_clicks_and_resizes_leave_a_true_bill(seed):
+    await use_at_random(seed, 60)
