@@ -1,3 +1,6 @@
+import importlib
+import sys
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -53,3 +56,27 @@ def command(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Make a plugin look installed. `vendor` is its vendor.toml, and `code` its __init__.py."""
+    site = tmp_path / "site"
+    site.mkdir()
+    monkeypatch.syspath_prepend(site)
+
+    def write(name, vendor=None, code=None, folder=site):
+        package, info = folder / f"prefixlab_{name}", folder / f"prefixlab_{name}-1.2.dist-info"
+        package.mkdir()
+        info.mkdir()
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: prefixlab-{name}\nVersion: 1.2\n")
+        (info / "entry_points.txt").write_text(f"[prefixlab]\n{name} = prefixlab_{name}\n")
+        for file, text in (("vendor.toml", vendor), ("__init__.py", code)):
+            if text is not None:
+                (package / file).write_text(text, encoding="utf-8")
+        importlib.invalidate_caches()
+        monkeypatch.setitem(sys.modules, package.name, None)
+        del sys.modules[package.name]
+        return package
+
+    return write

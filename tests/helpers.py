@@ -10,7 +10,7 @@ from prefixlab.extensions.loading import load_catalogue
 
 OPUS, FABLE, SOL, FLASH = "claude-opus-5-5", "claude-fable-5-1", "gpt-6-sol", "gemini-3.8-flash"
 THREE_BREAKPOINTS = {"breakpoints": ["tools", "system"]}
-CATALOGUE = load_catalogue()
+CATALOGUE = load_catalogue(third_party=False)
 
 
 def step(do, **keys):
@@ -74,3 +74,51 @@ def places(amount, digits=4):
 def usd(*terms):
     """The dollars for (tokens, dollars a million) pairs."""
     return sum(tokens * Decimal(str(rate)) for tokens, rate in terms) / 1_000_000
+
+
+TOY = """
+vendor = "toy"
+
+[usage]
+prompt.total = "input"
+prompt.cached = "read"
+answer = "thinking + reply"
+
+[all]
+sources.page = { title = "a page", checked = 2026-12-01 }
+cache = { kind = "request-ends", minimum = 1024, lifetimes = ["5m"] }
+
+[models.toy-1]
+max_input = 200_000
+prices = [{ input = 2, read = 0.5, output = 8, source = "page" }]
+"""
+
+
+def toy_code(vendor="pass", cache="pass", more=""):
+    """A plugin with these class bodies, whose cache hands everything on to the stock one."""
+    return f"""
+from pathlib import Path
+from msgspec.structs import replace
+from prefixlab.plugin import *
+
+{more}
+
+class Stock(Cache):
+    def __init__(self, inner): self.inner = inner
+    def serve(self, request): return self.inner.serve(request)
+    def lost(self, entry, at): return self.inner.lost(entry, at)
+    def copy(self): return type(self)(self.inner.copy())
+
+class ToyCache(Stock):
+    {cache}
+
+class Base(Vendor):
+    def open_cache(self, model): return ToyCache(super().open_cache(model))
+
+class Toy(Base):
+    {vendor}
+
+@hookimpl
+def prefixlab_vendors():
+    return [Toy(Path(__file__).with_name("vendor.toml"))]
+"""

@@ -43,7 +43,7 @@ def test_imports_run_one_way(layer):
 
 
 def test_plugins_import_only_the_public_api():
-    used = {name for path in (ROOT / "plugins").rglob("*.py") for name in imports(path)}
+    used = {name for path in ROOT.glob("plugins/**/prefixlab_*/*.py") for name in imports(path)}
     assert {name for name in used if name.split(".")[0] == "prefixlab"} == {"prefixlab.plugin"}
 
 

@@ -15,7 +15,7 @@ class Anthropic(Vendor):
     def usage(self, outcome: Outcome) -> dict[str, Any]:
         """`input_tokens` leaves out what was read or written."""
         written = dict(outcome.served.writes)
-        settings = outcome.request.head.setup.settings
+        settings = outcome.request.settings
         return {
             "input_tokens": outcome.uncached,
             "cache_read_input_tokens": outcome.read,
@@ -26,7 +26,7 @@ class Anthropic(Vendor):
             },
             "output_tokens": outcome.output,
             "output_tokens_details": {"thinking_tokens": outcome.thinking},
-            "service_tier": "batch" if settings["batch"] else "standard",
+            "service_tier": "batch" if settings.get("batch") else "standard",
             **{name: settings[name] for name in ("inference_geo", "speed") if name in settings},
         }
 

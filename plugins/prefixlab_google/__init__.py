@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta
 
-from prefixlab.plugin import Cache, Conversation, Edit, Model, Outcome, Positive, Spot, Step, Vendor, hookimpl
+from prefixlab.plugin import Cache, Conversation, Edit, Model, Positive, Spot, Step, Vendor, hookimpl
 from prefixlab_google.explicit import ExplicitCaches
 
 
@@ -23,7 +23,7 @@ class DropSignature(Step, frozen=True):
 
     def _send(self, conversation: Conversation) -> None:
         """Only the calls since the last user message are checked, so this waits for the turn's input."""
-        del conversation.hooks[self]
+        conversation.stop(self)
         history = conversation.history
         slots = list(history.find(self.turn, "thinking"))
         if "signatures" in conversation.model.features and slots[0] > history.user_slot:
@@ -42,16 +42,6 @@ class Google(Vendor):
 
     def open_cache(self, model: Model) -> Cache:
         return ExplicitCaches(model.cache.minimum, implicit=super().open_cache(model))
-
-    def usage(self, outcome: Outcome) -> dict[str, Any]:
-        """`usageMetadata`: the prompt includes what was cached, and the candidates leave out the thinking."""
-        return {
-            "promptTokenCount": outcome.tokens,
-            "cachedContentTokenCount": outcome.read,
-            "candidatesTokenCount": outcome.output - outcome.thinking,
-            "thoughtsTokenCount": outcome.thinking,
-            "totalTokenCount": outcome.tokens + outcome.output,
-        }
 
     def edits(self, spot: Spot) -> Iterator[Edit]:
         turn, needs = spot.earlier("thinking", newest=True)

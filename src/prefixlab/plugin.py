@@ -3,10 +3,11 @@
 from prefixlab.core.blocks import Block
 from prefixlab.core.chain import Chain
 from prefixlab.core.errors import InputError
-from prefixlab.core.models import CacheRules, Model, Positive
+from prefixlab.core.models import CacheRules, Meter, Model, Positive
 from prefixlab.core.request import Request
 from prefixlab.core.times import Duration
 from prefixlab.engine.cache import BELOW_MINIMUM, NO_BREAKPOINT, Cache, Entry, Rejected, Served
+from prefixlab.engine.difference import shared_tokens
 from prefixlab.engine.outcome import Outcome
 from prefixlab.extensions.hooks import hookimpl
 from prefixlab.session.content import Content, Piece, Tokens, piece, size_of
@@ -43,6 +44,7 @@ __all__ = [
     "EditTools",
     "Entry",
     "InputError",
+    "Meter",
     "Model",
     "Outcome",
     "Piece",
@@ -59,5 +61,6 @@ __all__ = [
     "Vendor",
     "hookimpl",
     "piece",
+    "shared_tokens",
     "size_of",
 ]

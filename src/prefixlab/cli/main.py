@@ -37,6 +37,10 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+def _add_switch(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--no-plugins", action="store_true", help="start with the bundled vendors alone")
+
+
 def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     parser = _Parser(
         prog="prefixlab",
@@ -45,17 +49,20 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         "costs. With no command, the app opens on the example, or on the session file at PATH.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    _add_switch(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="prefixlab")
 
     def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         sub.add_argument("--json", action="store_true", help="print JSON, with exact dollars")
         sub.set_defaults(module=module)
+        _add_switch(sub)
         return sub
 
     app = commands.add_parser("app", prog="prefixlab")
     app.add_argument("path", nargs="?", type=Path, metavar="PATH")
     app.set_defaults(module="app")
+    _add_switch(app)
 
     run = command("run", "sessions", "print a session's bars and bill")
     run.add_argument("file", type=Path, metavar="FILE")
@@ -76,6 +83,13 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         metavar="ID",
         help="default: a few of each vendor",
     )
+
+    models = command("models", "plugins", "list the plugins' models, or search all models")
+    models.add_argument("search", nargs="*", metavar="WORD", help="also searches genai-prices")
+
+    plugins = command("plugins", "plugins", "list the plugins, write a new one, or check one")
+    plugins.add_argument("action", nargs="?", choices=("new", "check"))
+    plugins.add_argument("name", nargs="?", metavar="NAME")
     return parser, list(commands.choices)
 
 

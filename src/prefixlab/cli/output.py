@@ -1,12 +1,15 @@
 """What every command starts from, and how it prints."""
 
 import json
+import os
 import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
 
+from prefixlab.config.folders import config_folder
 from prefixlab.config.settings import Config
+from prefixlab.core.tables import toml_files
 from prefixlab.extensions.loading import load_catalogue
 from prefixlab.render.text import Line, plain, safe
 
@@ -15,13 +18,17 @@ PIPED_WIDTH = 100
 
 class Context:
     def __init__(self, arguments: Namespace) -> None:
-        self.catalogue = load_catalogue()
+        third_party = not (arguments.no_plugins or os.environ.get("PREFIXLAB_NO_PLUGINS"))
+        self.catalogue = load_catalogue(
+            third_party=third_party, files=toml_files(config_folder() / "vendors")
+        )
+        self.warn_of_plugins = True
         self.config = Config(self.catalogue)
         self.width = max(40, shutil.get_terminal_size((PIPED_WIDTH, 0)).columns)
 
     @property
     def faults(self) -> list[str]:
-        return [*self.catalogue.faults, *self.config.faults]
+        return self.catalogue.faults * self.warn_of_plugins + self.config.faults
 
     def print_json(self, document: object) -> None:
         self._warn()

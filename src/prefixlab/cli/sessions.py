@@ -14,7 +14,7 @@ from prefixlab.session.reading import EXAMPLE, read_session
 from prefixlab.whatif.comparison import Comparison, Priced
 from prefixlab.whatif.jobs import complete
 from prefixlab.whatif.menu import middle_turn, open_menu
-from prefixlab.whatif.models import TOKENISERS, models_to_compare
+from prefixlab.whatif.models import TOKENISERS, Failed, attempt, models_to_compare
 from prefixlab.whatif.report import Report
 
 
@@ -52,9 +52,11 @@ def edits(arguments: Namespace) -> None:
         )
         return
     width = min(context.width, 110)
+    usd = base.actual.totals.input_usd
+    whole = "the session" if usd is None else f"the input bill of {dollars(usd)}"
     intro = (
-        f"Each edit is made before turn {turn}. The figure is what it adds to the input bill of "
-        f"{dollars(base.actual.totals.input_usd)}, counting any thinking that it voids as still sent."
+        f"Each edit is made before turn {turn}. The figure is what it adds to {whole}, "
+        "counting any thinking that it voids as still sent."
     )
     words = wrap([say(text, "muted") for text in (intro, *base.actual.notes)], width)
     context.print([heading(base.actual, width), *words, *wrap(menu_lines(trials, width), width)])
@@ -69,12 +71,14 @@ def compare(arguments: Namespace) -> None:
             session, catalogue, [n for names in arguments.model for n in names.split(",")]
         )
     with located(arguments.file):
-        comparisons = [Comparison(session, catalogue, model=model.id).finish() for model in models]
+        attempts = [complete(attempt(session, catalogue, model)) for model in models]
+    played = [one for one in attempts if isinstance(one, Comparison)]
     if arguments.json:
-        context.print_json({"models": [Report(one).summary() for one in comparisons], "notes": [TOKENISERS]})
+        failed = [{"model": one.model.id, "error": one.error} for one in attempts if isinstance(one, Failed)]
+        context.print_json(
+            {"models": [Report(one).summary() for one in played], "failed": failed, "notes": [TOKENISERS]}
+        )
     else:
         width = context.width
-        notes = wrap(compare_notes(comparisons), width)
-        context.print(
-            [heading(comparisons[0].simulation, width), [], *compare_table(comparisons, width), [], *notes]
-        )
+        lines = [*compare_table(attempts, width), [], *compare_notes(attempts)]
+        context.print([heading(played[0].simulation, width), [], *wrap(lines, max(width, 80))])

@@ -20,7 +20,3 @@ def config_folder() -> Path:
 
 def state_folder() -> Path:
     return Path(os.environ.get("PREFIXLAB_HOME") or platformdirs.user_state_path("prefixlab"))
-
-
-def toml_files(folder: Path) -> list[Path]:
-    return sorted(folder.glob("[!.]*.[tT][oO][mM][lL]"))

@@ -80,7 +80,7 @@ class Config:
         for name, deal in file.prices.items():
             with located(f"prices.{name}"):
                 repriced.append(_repriced(catalogue.model(name), deal))
-        catalogue.models |= {model.id: model for model in repriced}
+        catalogue.replace(repriced)
         return replace(file, keys=keys)
 
 

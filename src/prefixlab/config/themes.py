@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from prefixlab.config.folders import bundled, config_folder, toml_files
+from prefixlab.config.folders import bundled, config_folder
 from prefixlab.core.errors import InputError, located
 from prefixlab.core.models import Record
-from prefixlab.core.tables import Table, convert, lower_keys, merged, parse_toml, read_text
+from prefixlab.core.tables import Table, convert, lower_keys, merged, parse_toml, read_text, toml_files
 
 DEFAULT = "dark"
 

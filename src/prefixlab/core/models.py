@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 from decimal import Decimal
 from fnmatch import fnmatchcase
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 
@@ -25,9 +25,14 @@ class Record(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """A table in a TOML file."""
 
 
+def _check_rates(*rates: Decimal | int) -> None:
+    if not all(Decimal(rate).is_finite() and 0 <= rate <= 1_000_000 for rate in rates):
+        raise ValueError("a price or a multiplier is a number from 0 to 1,000,000")
+
+
 class Source(Record, frozen=True):
     title: str
-    checked: date
+    checked: date | None = None
 
 
 class Rule(Record, frozen=True):
@@ -40,8 +45,20 @@ class LongContext(Record, frozen=True):
     """Multipliers on the whole of a request whose input is longer than `above`."""
 
     above: Positive
-    input: Decimal
-    output: Decimal
+    input: Decimal | None = None
+    """None where the price of a long request is not known."""
+    output: Decimal = Decimal(1)
+
+    def __post_init__(self) -> None:
+        _check_rates(self.input or 0, self.output)
+
+
+class Meter(Record, frozen=True):
+    """What a model with no price uses up instead, for each token of a request."""
+
+    name: str
+    unit: str
+    per_token: Positive
 
 
 class Price(Record, frozen=True):
@@ -57,9 +74,7 @@ class Price(Record, frozen=True):
     long_context: LongContext | None = None
 
     def __post_init__(self) -> None:
-        rates = (self.input, self.read, self.output, self.storage_per_hour or 0, *self.write.values())
-        if not all(Decimal(rate).is_finite() and 0 <= rate <= 1_000_000 for rate in rates):
-            raise ValueError("a price is a number from 0 to 1,000,000")
+        _check_rates(self.input, self.read, self.output, self.storage_per_hour or 0, *self.write.values())
 
 
 class Setting(Record, frozen=True):
@@ -82,6 +97,9 @@ class Setting(Record, frozen=True):
     derived: bool = False
     """Whether it follows from the request's content, and so cannot be set."""
 
+    def __post_init__(self) -> None:
+        _check_rates(*self.multiplier.values(), *self.read_multiplier.values())
+
 
 class Conflict(Record, frozen=True):
     """Settings that the API rejects together."""
@@ -97,29 +115,37 @@ class Conflict(Record, frozen=True):
 
 
 class CacheRules(Record, frozen=True):
-    kind: Literal["breakpoints", "request-ends", "intervals"]
+    kind: Literal["breakpoints", "request-ends", "intervals", "own"]
     minimum: Annotated[int, Meta(ge=0)]
-    lifetimes: Annotated[tuple[Duration, ...], Meta(min_length=1)]
-    """The first is the default."""
+    lifetimes: tuple[Duration, ...] = ()
+    """The first is the default. Only a vendor's own kind of cache can have none."""
     any_lifetime: bool = False
     explicit_lifetime: Duration | None = None
     """The default in explicit mode, where that differs."""
     breakpoint_modes: tuple[Mode, ...] = ()
     """The modes in which breakpoints can be placed."""
-    markable: tuple[Kind, ...] = ()
+    markable: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind != "thinking")
     max_breakpoints: Positive = 4
     strict: bool = False
     """Whether too many breakpoints, or a longer lifetime after a shorter, are rejected."""
-    lookback: Positive = 1
+    lookback: Positive = 20
     """Positions that a breakpoint searches, its own included."""
-    explicit_lookback: Positive = 1
+    explicit_lookback: Positive | None = None
+    """The same for an explicit breakpoint, where that differs."""
     boundaries: tuple[Kind, ...] = ()
     """The kinds of block that count as positions; empty for all."""
     runs: tuple[Kind, ...] = ()
     """The kinds of which consecutive blocks make one position."""
     interval: Positive = 1
 
+    def __post_init__(self) -> None:
+        if 0 in self.lifetimes or not (self.lifetimes or self.kind == "own"):
+            raise ValueError('needs lifetimes that are longer than 0s, such as ["5m"]')
+
     def default_lifetime(self, mode: Mode) -> Duration:
+        """0 where entries do not expire."""
+        if not self.lifetimes:
+            return Duration(0)
         return self.explicit_lifetime if mode == "explicit" and self.explicit_lifetime else self.lifetimes[0]
 
 
@@ -168,6 +194,9 @@ class Model(Record, frozen=True, eq=False):
     caveats: dict[str, str] = {}
     """Shown beside every figure for the model."""
     sources: dict[str, Source] = {}
+    meter: Meter | None = None
+    extra: dict[str, Any] = {}
+    """Facts that only the vendor's own code reads."""
     rejection: str = "400: {message}"
 
     def __repr__(self) -> str:

@@ -89,6 +89,10 @@ class Request(Struct, frozen=True, eq=False, gc=False):
     def model(self) -> Model:
         return self.head.setup.model
 
+    @property
+    def settings(self) -> Mapping[str, Value]:
+        return self.head.setup.settings
+
     def prefix(self, blocks: int) -> tuple[int, int, Block]:
         """The key, the tokens and the last block of the first `blocks` blocks."""
         head = self.head

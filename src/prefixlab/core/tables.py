@@ -13,7 +13,7 @@ import msgspec
 from msgspec import inspect
 
 from prefixlab.core.errors import InputError, shorten, spell, unknown
-from prefixlab.core.times import Duration, parse_date
+from prefixlab.core.times import Duration, parse_date, parse_moment
 
 T = TypeVar("T")
 Table = dict[str, Any]
@@ -143,6 +143,8 @@ def _tidy_scalar(value: Any, kind: inspect.Type) -> Any:
         return kind.cls.parse(value)
     if isinstance(kind, inspect.DateType) and type(value) is not date:
         return parse_date(value)
+    if isinstance(kind, inspect.DateTimeType):
+        return parse_moment(value)
     if isinstance(kind, inspect.LiteralType):
         spellings = {key_name(spell(choice)): choice for choice in kind.values}
         if key_name(spell(value)) not in spellings:
@@ -175,3 +177,7 @@ def lower_keys(table: Table) -> Table:
     return {
         key.lower(): lower_keys(value) if isinstance(value, dict) else value for key, value in table.items()
     }
+
+
+def toml_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*.[tT][oO][mM][lL]"))

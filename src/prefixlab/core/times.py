@@ -98,3 +98,12 @@ def parse_date(value: object) -> date:
     if not readings:
         raise InputError(f"{text!r} is not a date; write one like 2026-09-27")
     return readings.pop()
+
+
+def parse_moment(value: object) -> datetime:
+    try:
+        return datetime.fromisoformat(str(value).strip().upper())
+    except ValueError:
+        raise InputError(
+            f"{shorten(str(value))!r} is not a date and time; write one like 2027-01-04T09:00Z"
+        ) from None

@@ -2,6 +2,7 @@
 
 from datetime import date
 from decimal import Decimal
+from math import inf
 
 from msgspec import Struct
 
@@ -42,37 +43,46 @@ class Rates(Struct, frozen=True, eq=False):
         return None if hourly is None else hourly * entry.tokens * entry.ttl / HOUR / MILLION
 
 
+Factor = tuple[str, Decimal]
+
+
 class Tariff:
-    """A setup's rates on one day, for short and for long requests."""
+    """A setup's rates on one day."""
 
     def __init__(self, setup: Setup, day: date) -> None:
-        self._short = self._long = None
-        self._above = 0
-        if price := setup.model.price_on(day):
-            self._short = self._long = _rates(price, setup, long=False)
-            if price.long_context:
-                self._above = price.long_context.above
-                self._long = _rates(price, setup, long=True)
+        self._setup = setup
+        self._price = price = setup.model.price_on(day)
+        self._above = price.long_context.above if price and price.long_context else inf
+        self._known: dict[tuple[bool, Factor | None], Rates | None] = {}
 
-    def rates(self, tokens: int) -> Rates | None:
-        return self._long if tokens > self._above else self._short
+    def rates(self, tokens: int, factor: Factor | None) -> Rates | None:
+        key = (tokens > self._above, factor)
+        if key not in self._known:
+            self._known[key] = _rates(self._price, self._setup, *key) if self._price else None
+        return self._known[key]
 
 
-def _rates(price: Price, setup: Setup, *, long: bool) -> Rates:
-    multipliers = []
-    on_input = on_read = on_output = ONE / MILLION
+def _rates(price: Price, setup: Setup, long: bool, timed: Factor | None) -> Rates | None:
+    # Each has a name, and its multipliers on input, reads and output.
+    factors = [(timed[0], timed[1], timed[1], timed[1])] if timed else []
     for name, setting in setup.model.settings.items():
         value = spell(setup.settings[name])
-        if factor := setting.multiplier.get(value):
-            multipliers.append((name if value == "true" else value, factor))
-            on_input *= factor
-            on_output *= factor
-            on_read *= setting.read_multiplier.get(value, factor)
-    if long and price.long_context:
-        multipliers.append((f"over {price.long_context.above:,} tokens", price.long_context.input))
-        on_input *= price.long_context.input
-        on_read *= price.long_context.input
-        on_output *= price.long_context.output
+        if (factor := setting.multiplier.get(value)) is not None:
+            factors.append(
+                (
+                    name if value == "true" else value,
+                    factor,
+                    setting.read_multiplier.get(value, factor),
+                    factor,
+                )
+            )
+    if long and (tier := price.long_context):
+        if tier.input is None:
+            return None
+        factors.append((f"over {tier.above:,} tokens", tier.input, tier.input, tier.output))
+    on_input = on_read = on_output = ONE / MILLION
+    for _, for_input, for_read, for_output in factors:
+        on_input, on_read, on_output = on_input * for_input, on_read * for_read, on_output * for_output
     write: dict[int, Decimal] = {ttl: rate * on_input for ttl, rate in price.write.items()}
-    read, output = price.read * on_read, price.output * on_output
-    return Rates(price, price.input * on_input, read, output, write, tuple(multipliers))
+    named = tuple((name, factor) for name, factor, _, _ in factors)
+    return Rates(price, price.input * on_input, price.read * on_read, price.output * on_output, write, named)

@@ -40,7 +40,7 @@ class BreakpointCache(Cache):
         for point in reversed(points) if self._store.may_hold(request.head) else ():
             if hit and hit.blocks >= point[0]:
                 break
-            reach = self._rules.lookback if point is automatic else self._rules.explicit_lookback
+            reach = (point is not automatic and self._rules.explicit_lookback) or self._rules.lookback
             found, waiting = self._look_back(request, point[0], reach, hit.blocks if hit else 0)
             hit, pending = found or hit, max(pending, waiting)
         if hit:

@@ -5,7 +5,6 @@ from typing import Self
 
 from msgspec import Struct
 
-from prefixlab.core.chain import Chain
 from prefixlab.core.request import Request
 
 
@@ -21,6 +20,12 @@ class Entry(Struct, frozen=True, eq=False, gc=False):
     key: int
     tokens: int
     ttl: int
+    """0 if it does not expire."""
+
+    @classmethod
+    def of(cls, request: Request, tokens: int) -> "Entry":
+        """For a cache that cuts requests by tokens rather than at the ends of blocks."""
+        return cls(request, request.blocks, request.prefix(request.blocks)[0], tokens, request.ttl)
 
 
 class Served(Struct, frozen=True, eq=False, gc=False):
@@ -36,6 +41,12 @@ class Served(Struct, frozen=True, eq=False, gc=False):
     """A cause that holds whatever was edited, such as `below_minimum`."""
     rented: Entry | None = None
     """An entry that had to be created first, and is charged for by the hour."""
+
+    def fits(self, tokens: int) -> bool:
+        """Whether the counts are possible for a request of that size."""
+        for _, written in self.writes:
+            tokens -= written if written >= 0 else tokens + 1
+        return 0 <= self.read <= tokens
 
     @property
     def reused(self) -> int:
@@ -62,5 +73,5 @@ class Cache(ABC):
     def copy(self) -> Self:
         """An independent cache in the same state, from which a what-if goes on."""
 
-    def answered(self, request: Request, messages: Chain) -> None:  # noqa: B027
-        """Told of the messages with the answer appended, for caches that keep output."""
+    def answered(self, request: Request) -> None:  # noqa: B027
+        """For caches that keep output: the request that was just served, with its answer appended."""

@@ -99,3 +99,9 @@ def _order(block: Block) -> tuple[str, str, list[int]]:
         block.text or "",
         [number for tokens, digest in versions for number in (digest, tokens)],
     )
+
+
+def shared_tokens(old: Request, new: Request) -> int:
+    """How many tokens two requests have in common at the start."""
+    difference = first_difference(old, new)
+    return difference.offset if difference else old.tokens

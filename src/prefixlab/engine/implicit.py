@@ -8,7 +8,7 @@ from typing import Self
 from prefixlab.core.models import CacheRules
 from prefixlab.core.request import Request
 from prefixlab.engine.cache import BELOW_MINIMUM, NO_BREAKPOINT, Cache, Entry, Served
-from prefixlab.engine.difference import first_difference
+from prefixlab.engine.difference import first_difference, shared_tokens
 from prefixlab.engine.store import EntryStore
 
 _BLOCKS = attrgetter("blocks")
@@ -97,8 +97,7 @@ class IntervalCache(Cache):
                 pending = max(pending, shared)
             elif shared > read:
                 read, hit = shared, entry
-        key = request.prefix(request.blocks)[0]
-        kept = Entry(request, request.blocks, key, self._whole_intervals(request.tokens), request.ttl)
+        kept = Entry.of(request, self._whole_intervals(request.tokens))
         self._keep(kept)
         return Served(read, (), hit, kept, "concurrent" if pending > read else None)
 
@@ -124,9 +123,7 @@ class IntervalCache(Cache):
                     continue
                 readable = entry.request.answer_at <= at
                 if readable or index in (place, place - 1):
-                    difference = first_difference(entry.request, request)
-                    shared = difference.offset if difference else entry.request.tokens
-                    matches.append((self._whole_intervals(shared), entry))
+                    matches.append((self._whole_intervals(shared_tokens(entry.request, request)), entry))
                 if readable:
                     break
         for index in sorted(expired, reverse=True):

@@ -102,6 +102,10 @@ class Totals(Struct, frozen=True):
     """Turns that were rejected and could not be sent again."""
 
     @property
+    def unread(self) -> int:
+        return self.tokens - self.read
+
+    @property
     def hit_rate(self) -> float:
         return self.read / self.tokens if self.tokens else 0.0
 

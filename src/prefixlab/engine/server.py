@@ -2,9 +2,14 @@
 
 from collections.abc import Callable
 from copy import copy
-from datetime import date
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from typing import Protocol
+
+from msgspec.structs import replace
 
 from prefixlab.core.chain import Chain
+from prefixlab.core.errors import InputError
 from prefixlab.core.models import Model
 from prefixlab.core.money import total
 from prefixlab.core.request import Request, Setup
@@ -13,21 +18,33 @@ from prefixlab.engine.cache import Cache, Entry, Rejected, Served
 from prefixlab.engine.difference import head_difference
 from prefixlab.engine.outcome import Outcome, RowKind, Voided
 
+_MILLISECOND = timedelta(milliseconds=1)
+
 
 class _Terms:
     """What follows from a setup, worked out once."""
 
-    def __init__(self, setup: Setup, day: date) -> None:
+    def __init__(self, setup: Setup, day: date, vendor: "Rules") -> None:
+        self.vendor = vendor
         self.tariff = Tariff(setup, day)
         conflicts = [c for c in setup.model.conflicts.values() if c.applies(setup.settings)]
         self.refusal = next((c.error for c in conflicts if not c.keep_alive_only), None)
         self.keep_alive_refusal = next((c.error for c in conflicts), None)
 
 
+class Rules(Protocol):
+    """What the engine needs from a vendor."""
+
+    def open_cache(self, model: Model) -> Cache: ...
+
+    def price_factor(self, model: Model, moment: datetime) -> tuple[str, Decimal] | None: ...
+
+
 class Server:
-    def __init__(self, open_cache: Callable[[Model], Cache], prices_on: date) -> None:
-        self._open_cache = open_cache
+    def __init__(self, vendor_of: Callable[[Model], Rules], prices_on: date, start: datetime) -> None:
+        self._vendor_of = vendor_of
         self._prices_on = prices_on
+        self._start = start
         self._caches: dict[str, Cache] = {}
         self._terms: dict[Setup, _Terms] = {}
 
@@ -48,14 +65,18 @@ class Server:
         """Serve and bill a request. A miss is judged against what its predecessor left."""
         setup = request.head.setup
         model, tokens = setup.model, request.tokens
-        terms = self._terms.get(setup) or self._terms.setdefault(setup, _Terms(setup, self._prices_on))
+        terms = self._terms.get(setup)
+        if terms is None:
+            terms = self._terms[setup] = _Terms(setup, self._prices_on, self._vendor_of(model))
         if refusal := terms.keep_alive_refusal if kind == "keep-alive" else terms.refusal:
             return rejection(kind, request, refusal)
         if tokens > model.max_input:
             return rejection(
                 kind, request, f"prompt is too long: {tokens} tokens > {model.max_input} maximum"
             )
-        cache = self._caches.get(model.id) or self._caches.setdefault(model.id, self._open_cache(model))
+        cache = self._caches.get(model.id) or self._caches.setdefault(
+            model.id, terms.vendor.open_cache(model)
+        )
         before = predecessor.served if predecessor else None
         expected = before.kept if before else None
         gone = self._caches[expected.request.model.id].lost(expected, request.at) if expected else None
@@ -63,7 +84,12 @@ class Server:
             served = cache.serve(request)
         except Rejected as error:
             return rejection(kind, request, str(error))
-        rates = terms.tariff.rates(tokens)
+        if not (isinstance(served, Served) and served.fits(tokens)):
+            raise InputError(
+                f"the vendor {model.vendor} served {served!r} for a request of {tokens:,} tokens"
+            )
+        factor = terms.vendor.price_factor(model, self._start + _MILLISECOND * request.at)
+        rates = terms.tariff.rates(tokens, factor)
         return Outcome(
             kind,
             request,
@@ -81,7 +107,13 @@ class Server:
         )
 
     def answered(self, request: Request, messages: Chain) -> None:
-        self._caches[request.head.setup.model.id].answered(request, messages)
+        cache = self._caches[request.head.setup.model.id]
+        if type(cache).answered is not Cache.answered:
+            tokens, blocks = (
+                request.head.tokens + messages.tokens,
+                len(request.head.blocks) + messages.visible,
+            )
+            cache.answered(replace(request, messages=messages, tokens=tokens, blocks=blocks))
 
 
 def rejection(

@@ -6,12 +6,13 @@ from prefixlab.core.money import ZERO, dollars, total
 from prefixlab.render.summary import change
 from prefixlab.render.text import Line, Run, count, say, table, width_of
 from prefixlab.whatif.comparison import Comparison
-from prefixlab.whatif.models import TOKENISERS
+from prefixlab.whatif.models import TOKENISERS, Attempt, Failed
 
 _COLUMNS = ("model", "input", "edits", "uncached", "output", "hits", "")
 
 
-def compare_table(comparisons: Sequence[Comparison], width: int) -> list[Line]:
+def compare_table(attempts: Sequence[Attempt], width: int) -> list[Line]:
+    comparisons = [one for one in attempts if isinstance(one, Comparison)]
     lines = table([[(name, "muted") for name in _COLUMNS], *map(_row, comparisons)], "<>>>>><")
     room = width - width_of(lines[0]) - 2
     sums = [comparison.simulation.totals for comparison in comparisons]
@@ -19,12 +20,14 @@ def compare_table(comparisons: Sequence[Comparison], width: int) -> list[Line]:
     if room >= 12 and longest:
         lines[0] += [("  ▇ input", "accent"), (" ░ output" * (room >= 18), "muted")]
         for line, one in zip(lines[1:], sums, strict=True):
-            if not one.unanswered:
+            if not one.unanswered and one.input_usd is not None:
                 paid, output = (
                     int((room - 1) * (usd or 0) / longest) for usd in (one.input_usd, one.output_usd)
                 )
                 line += [("  " + "▇" * max(1, paid), "accent"), ("░" * output, "muted")]
-    return lines
+    return lines + [
+        say(f"{one.model.name}: {one.error}", "bad") for one in attempts if isinstance(one, Failed)
+    ]
 
 
 def _row(comparison: Comparison) -> list[Run]:
@@ -48,7 +51,8 @@ def _row(comparison: Comparison) -> list[Run]:
     ]
 
 
-def compare_notes(comparisons: Sequence[Comparison]) -> list[Line]:
+def compare_notes(attempts: Sequence[Attempt]) -> list[Line]:
+    comparisons = [one for one in attempts if isinstance(one, Comparison)]
     notes = [note for comparison in comparisons for note in comparison.simulation.notes]
     if any(comparison.simulation.totals.thinking_lost for comparison in comparisons):
         notes.insert(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from prefixlab.core.money import dollars
-from prefixlab.render.summary import change
+from prefixlab.render.summary import change, metered_change
 from prefixlab.render.text import Line, count, fit, say, spread
 from prefixlab.whatif.better import Appraisal
 from prefixlab.whatif.menu import Trial
@@ -26,6 +26,8 @@ def group_heading(group: str, size: int, width: int) -> Line:
 def price(verdict: Verdict) -> Line:
     if verdict.unanswered:
         return [("400", "bold bad")]
+    if verdict.meter and verdict.delta_usd is None:
+        return metered_change(verdict.meter, verdict.delta_unread)
     return change(verdict.delta_usd, at_a_loss=bool(verdict.voided or verdict.less_thinking))
 
 

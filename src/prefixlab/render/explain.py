@@ -12,6 +12,7 @@ from prefixlab.core.request import Request
 from prefixlab.core.times import Duration
 from prefixlab.engine.difference import Difference
 from prefixlab.engine.outcome import Outcome, Voided
+from prefixlab.render.models import metered
 from prefixlab.render.models import rate as rate_text
 from prefixlab.render.text import Line, count, safe, say, table
 
@@ -46,7 +47,7 @@ def explain(outcome: Outcome) -> list[Line]:
     if outcome.served.rented:
         lines.append(say(f"Reads the cache that was just created, {outcome.read:,} tokens.", "muted"))
     elif entry := outcome.served.hit:
-        source = f"turn {entry.request.turn}'s {Duration(entry.ttl)} entry"
+        source = f"turn {entry.request.turn}'s {f'{Duration(entry.ttl)} ' * bool(entry.ttl)}entry"
         lines.append(
             say(f"{'Surviving' if outcome.cause else 'Reads'}: {source}, {outcome.read:,} tokens.", "muted")
         )
@@ -114,7 +115,7 @@ def reason(outcome: Outcome) -> str:
 
 
 def describe_difference(difference: Difference, before: Request, request: Request) -> str:
-    was, now = before.head.setup.settings, request.head.setup.settings
+    was, now = before.settings, request.settings
     if difference.cause == "model_changed":
         return f"{request.model.name} has its own cache"
     if difference.settings:
@@ -158,8 +159,16 @@ def bill(outcome: Outcome) -> list[Line]:
     rates = outcome.rates
     if outcome.error:
         return [say("Nothing is billed, and that is no saving: the request got no answer.", "muted")]
+    if rates is None and (meter := outcome.request.model.meter):
+        parts = (
+            (meter.name, outcome.tokens),
+            ("reused", outcome.read),
+            ("computed", outcome.tokens - outcome.read),
+        )
+        sizes = table([[(name, "muted"), (metered(meter, tokens), "text")] for name, tokens in parts], "<>")
+        return [*sizes, say(f"{meter.per_token:,} {meter.unit} a token", "muted")]
     if rates is None:
-        return [say(f"{outcome.request.model.name} has no price for this day.", "muted")]
+        return [say(f"{outcome.request.model.name} has no known price for this request.", "muted")]
     items: list[tuple[str, int, Decimal | None]] = [
         ("read", outcome.read, rates.read),
         *[(f"write {Duration(ttl)}", tokens, rates.write.get(ttl)) for ttl, tokens in outcome.served.writes],
@@ -204,9 +213,11 @@ def details(outcome: Outcome, usage: Mapping[str, Any]) -> list[Line]:
     lines = [*explain(outcome), [], say("Bill, in dollars a million tokens", "bold accent"), *bill(outcome)]
     if outcome.rates:
         source = model.sources[outcome.rates.price.source]
-        lines.append(say(f"Price: {source.title}, checked {source.checked}.", "muted"))
+        lines.append(
+            say(f"Price: {source.title}{f', checked {source.checked}' * bool(source.checked)}.", "muted")
+        )
     points = [f"{request.path(marker.blocks)} ({Duration(marker.ttl)})" for marker in request.markers]
-    points += [f"automatic ({Duration(request.ttl)})"] * request.automatic
+    points += ["automatic" + f" ({Duration(request.ttl)})" * bool(request.ttl)] * request.automatic
     marked = ", ".join(points) or "none"
     sent = f"To {model.name}, {Duration(request.at)} into the session. Breakpoints: {marked}."
     lines += [[], say("Request", "bold accent"), say(sent)]

@@ -23,7 +23,7 @@ def request_panels(outcome: Outcome, usage: Mapping[str, Any]) -> list[Panel]:
         figures += [say("usage", "bold muted"), *explain.usage_lines(usage)]
     return [
         (explain.title(outcome), explain.explain(outcome)),
-        ([("bill", "bold text"), (" · $ a million tokens", "muted")], figures),
+        ([("bill", "bold text"), (" · $ a million tokens" * bool(outcome.rates), "muted")], figures),
     ]
 
 

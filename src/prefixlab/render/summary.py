@@ -2,9 +2,10 @@
 
 from decimal import Decimal
 
-from prefixlab.core.models import Model
+from prefixlab.core.models import Meter, Model
 from prefixlab.core.money import dollars
 from prefixlab.render.explain import rule_line
+from prefixlab.render.models import metered
 from prefixlab.render.text import Line, count, say, spread, width_of
 from prefixlab.session.simulation import Simulation
 from prefixlab.whatif.comparison import Comparison
@@ -15,9 +16,9 @@ DOT = (" · ", "muted")
 def heading(simulation: Simulation, width: int, name: str = "") -> Line:
     session = simulation.session
     plan = session.cache
-    caching = [plan.mode, *[f"{len(plan.breakpoints)}◆"] * bool(plan.breakpoints)]
-    if plan.mode != "off":
-        caching.append(str(plan.ttl or simulation.model.cache.default_lifetime(plan.mode)))
+    caching = [simulation.opening.mode, *[f"{len(plan.breakpoints)}◆"] * bool(plan.breakpoints)]
+    if plan.mode != "off" and simulation.opening.ttl:
+        caching.append(str(simulation.opening.ttl))
     if plan.keep_alive:
         caching.append(f"↻{plan.keep_alive}")
     day = f"{'prices of ' * (width >= 100)}{simulation.prices_on} "
@@ -35,11 +36,34 @@ def change(amount: Decimal | None, *, at_a_loss: bool = False) -> Line:
     return [(dollars(amount, signed=True), f"bold {role}")]
 
 
+def metered_change(meter: Meter, tokens: int) -> Line:
+    return [
+        (
+            f"{'−' if tokens < 0 else '+' * bool(tokens)}{metered(meter, abs(tokens))}",
+            "bold warning" if tokens > 0 else "bold muted",
+        )
+    ]
+
+
+def _metered_totals(comparison: Comparison, meter: Meter) -> list[Line]:
+    """What a model with no price has to compute, and how edits and caching change that."""
+    sums, base = comparison.edited.kept.totals, comparison.unedited.kept.totals
+    return [
+        [*say(f"{meter.name} computed ", "muted"), *say(metered(meter, sums.unread), "bold text")],
+        [("edits ", "muted"), *metered_change(meter, sums.unread - base.unread)],
+        [("caching ", "muted"), *metered_change(meter, -sums.read)],
+        [("hits ", "muted"), (f"{sums.hit_rate:.0%}", "text")],
+    ]
+
+
 def totals(comparison: Comparison, width: int) -> Line:
     if not comparison.done:
         return [(" input ", "muted"), ("…", "text")]
     simulation = comparison.simulation
     sums = simulation.totals
+    if simulation.model.meter and sums.input_usd is None and not sums.unanswered:
+        parts = _metered_totals(comparison, simulation.model.meter)
+        return [(" ", "text"), *[run for part in parts for run in (*part, DOT)][:-1]]
     about = "≈" * simulation.estimated
     line: Line = [(" input ", "muted"), (about + dollars(sums.input_usd), "bold text"), DOT]
     base = comparison.unedited.kept.totals
@@ -69,6 +93,8 @@ def totals(comparison: Comparison, width: int) -> Line:
 def totals_in_full(comparison: Comparison) -> list[Line]:
     simulation = comparison.simulation
     sums = simulation.totals
+    if simulation.model.meter and sums.input_usd is None and not sums.unanswered:
+        return _metered_totals(comparison, simulation.model.meter)
     about = "≈" * simulation.estimated
     read = f"{sums.hit_rate:.1%} of {sums.tokens:,} tokens read from the cache"
     lines = [
@@ -98,8 +124,9 @@ def totals_in_full(comparison: Comparison) -> list[Line]:
 
 def rules(model: Model) -> list[Line]:
     cache = model.cache
+    lifetimes = " or ".join(map(str, cache.lifetimes)) or "none"
     facts = (
-        f"Minimum prefix {cache.minimum:,} tokens; lifetime {' or '.join(map(str, cache.lifetimes))}; "
+        f"Minimum prefix {cache.minimum:,} tokens; lifetime {lifetimes}; "
         f"input up to {model.max_input:,} tokens."
     )
     lines = [say(facts), *[say(caveat, "warning") for caveat in model.caveats.values()]]

@@ -7,7 +7,8 @@ from prefixlab.core.money import dollars, rounded
 from prefixlab.core.times import Duration
 from prefixlab.engine.outcome import Outcome
 from prefixlab.render.bars import CHANGE, VOID, Bars
-from prefixlab.render.text import Line, fit, say, width_of
+from prefixlab.render.models import metered
+from prefixlab.render.text import Line, fit, safe, say, width_of
 from prefixlab.session.simulation import Applied, Row
 
 _KIND_LABELS = {"keep-alive": "↻", "storage": "▤", "compaction": "≡"}
@@ -29,6 +30,8 @@ class Timeline:
             ("read", "write", "uncached") if width >= 100 else ("read", "not read") if width >= 70 else ()
         )
         self._flag = 20 if width >= 130 else 6
+        meter = requests[0].model.meter if requests else None
+        self._cost = safe(meter.name) if meter else "input"
         self._left = 2 + self._turn + self._gap
         right = self._tokens * len(self._counts) + 9 + self._flag
         self._bars: Bars = Bars(requests, max(6, width - self._left - right), like._bars if like else None)
@@ -36,7 +39,7 @@ class Timeline:
 
     def heading(self) -> Line:
         left = f" {'turn':>{self._turn}}{'after' * bool(self._gap):>{self._gap}} "
-        right = "".join(f"{name:>{self._tokens}}" for name in self._counts) + f"{'input':>9}"
+        right = "".join(f"{name:>{self._tokens}}" for name in self._counts) + f"{self._cost[:8]:>9}"
         return fit([(left, "muted"), *self._bars.heading(), (right, "muted")], self._width)
 
     def line(self, index: int, *, selected: bool = False) -> Line:
@@ -50,7 +53,7 @@ class Timeline:
         later = (later for later in self._rows[index + 1 : index + 9] if isinstance(later, Outcome))
         outcome = next((outcome for outcome in later if outcome.kind in ("turn", "compaction")), None)
         column = self._change_column(outcome) if outcome else None
-        words = say(row.step.describe(), "warning")
+        words = say(row.words, "warning")
         label: Line = [(f"{'edit' if row.step.is_edit else 'fork':>{self._turn}} {'':{self._gap}}", "muted")]
         if column is None:
             return [*label, ("+ ", "warning"), *words]
@@ -82,7 +85,7 @@ class Timeline:
         unannounced = (
             isinstance(before, Outcome) and not before.error and (row.cause or "").endswith("_changed")
         )
-        check = self._voids and bool(row.error or request.head.setup.settings["thinking_check"] == "off")
+        check = self._voids and bool(row.error or request.settings["thinking_check"] == "off")
         change_at = self._change_column(row) if unannounced else None
         line += self._bars.draw(row, check_thinking=check, change_at=change_at)
         if row.error:
@@ -97,7 +100,7 @@ class Timeline:
             line.append((f"{value:>{self._tokens},}", "warning" if missed and number and value else "muted"))
         return [
             *line,
-            (f"{dollars(row.input_usd):>9}", "bold warning" if missed else "text"),
+            (f"{cost(row):>9}", "bold warning" if missed else "text"),
             *self._flags(row),
         ]
 
@@ -118,6 +121,15 @@ class Timeline:
             words = row.cause.replace("_changed", "").replace("_", " ")
             flags += say(f" {words}", "muted")
         return flags
+
+
+def cost(outcome: Outcome) -> str:
+    meter = outcome.request.model.meter
+    return (
+        safe(metered(meter, outcome.tokens))
+        if meter and outcome.input_usd is None
+        else dollars(outcome.input_usd)
+    )
 
 
 def times_warm(outcome: Outcome) -> Decimal | None:

@@ -125,6 +125,9 @@ class Conversation:
         """Call `hook` once each turn's input is in the history. It replaces an earlier hook with that key."""
         self.hooks[key] = hook
 
+    def stop(self, key: object) -> None:
+        del self.hooks[key]
+
     def reject_once(self, message: str) -> None:
         """The next request is answered with a 400, then put right and sent again."""
         self.detours += (message,)

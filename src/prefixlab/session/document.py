@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import date, datetime
+from datetime import UTC, date, datetime, time
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
@@ -140,7 +140,13 @@ class Options(Section, frozen=True, kw_only=True):
     model: Annotated[str, Meta(description="the vendor's API id")]
     prices_on: Annotated[date | None, Meta(description="the day whose prices apply; empty for today")] = None
     gap: Annotated[Duration, Meta(description="between the starts of two requests")] = DEFAULT_GAP
-    start: Annotated[datetime | None, Meta(description="when the first request is sent")] = None
+    start: Annotated[datetime | None, Meta(description="the first request's time, as 2027-01-04T09:00Z")] = (
+        None
+    )
+
+    def __post_init__(self) -> None:
+        if any(day and not 2000 <= day.year < 3000 for day in (self.prices_on, self.start)):
+            raise ValueError("a date must be between the years 2000 and 2999")
 
 
 class Session(Options, frozen=True, kw_only=True):
@@ -158,6 +164,11 @@ class Session(Options, frozen=True, kw_only=True):
     @property
     def options(self) -> Options:
         return Options(**{name: getattr(self, name) for name in Options.__struct_fields__})
+
+    def start_in_utc(self, day: date) -> datetime:
+        """When the first request is sent; midnight on `day` unless the session says."""
+        start = self.start or datetime.combine(day, time())
+        return start.astimezone(UTC) if start.tzinfo else start.replace(tzinfo=UTC)
 
     def locate(self, turn: int) -> tuple[int, int]:
         """The index of the step that plays a turn, and how many of its repeats come first."""

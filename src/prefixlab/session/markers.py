@@ -38,8 +38,8 @@ class Markers:
             raise InputError("ttl must be longer than 0s")
         if ttl is None or ttl in self._rules.lifetimes or self._rules.any_lifetime:
             return ttl or default
-        offered = " or ".join(map(str, self._rules.lifetimes))
-        lacks(f"{self._model.name} has no ttl of {ttl}, only {offered}", f"{default} is used")
+        offered = f", only {' or '.join(map(str, self._rules.lifetimes))}" * bool(default)
+        lacks(f"{self._model.name} has no ttl of {ttl}{offered}", f"{default or 'none'} is used")
         return default
 
     def _allows(self, point: Breakpoint, lacks: Lacks) -> bool:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from prefixlab.core.chain import Chain
 from prefixlab.core.errors import InputError
 from prefixlab.core.request import Head, Request
+from prefixlab.core.times import DAY
 from prefixlab.engine.outcome import Outcome, RowKind, Voided
 from prefixlab.engine.server import Server, rejection, storage_charge
 from prefixlab.session.conversation import ESTIMATED, Conversation
@@ -17,6 +18,7 @@ from prefixlab.session.history import Absent
 from prefixlab.session.reasoning import Reasoning
 
 MAX_KEEP_ALIVES = 100_000
+MAX_CLOCK = 36_500 * DAY
 
 
 @lru_cache(maxsize=64)
@@ -106,6 +108,8 @@ class Player:
             at = max(at + (self._gap if pause is None else pause), free_at)
             if conversation.markers.keep_alive:
                 self._keep_alive(at, rows)
+        if at > MAX_CLOCK:
+            raise InputError("the session lasts longer than the limit of 100 years")
         self._at, self._answer_at, self._script = at, at + script.first_token, script
         self._all_free_at = max(self._all_free_at, at + script.takes)
         if not script.branch:

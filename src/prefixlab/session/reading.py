@@ -73,6 +73,7 @@ def read_step(table: Table, catalogue: Catalogue, place: str = "step") -> Step:
         if do not in catalogue.steps:
             raise unknown("step", do, catalogue.steps)
         place = f"{place} ({do})"
-        return catalogue.steps[do].from_table(keys)
+        with catalogue.blaming():
+            return catalogue.steps[do].from_table(keys)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None

@@ -1,6 +1,7 @@
 """A session played step by step. It can stop at any turn, and go on from where another one parts ways."""
 
 from datetime import date
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ from prefixlab.engine.outcome import Outcome, Totals
 from prefixlab.engine.server import Server
 from prefixlab.session.conversation import ESTIMATED, Conversation
 from prefixlab.session.document import MAX_TURNS, Session, Step, Turn
-from prefixlab.session.markers import check_turn_breakpoints
+from prefixlab.session.markers import Markers, check_turn_breakpoints
 from prefixlab.session.player import Player, script_of
 from prefixlab.vendors.catalogue import Catalogue
 
@@ -26,6 +27,7 @@ class Applied(Struct, frozen=True, eq=False):
     index: int
     turn: int
     """The turn that it comes before."""
+    words: str
 
 
 Row = Outcome | Applied
@@ -76,9 +78,10 @@ class Simulation:
         if like and shared:
             self._checkpoints = like._checkpoints_to(shared)
         if like and self._checkpoints:
-            self._restore(like, max(self._checkpoints))
+            with catalogue.blaming():
+                self._restore(like, max(self._checkpoints))
         else:
-            server = Server(catalogue.open_cache, self.prices_on)
+            server = Server(catalogue.vendor, self.prices_on, session.start_in_utc(self.prices_on))
             conversation = Conversation(session, catalogue, self.model)
             self._player = Player(conversation, server, session.gap, keep_thinking=keep_thinking)
         # The next what-if will most likely part ways at the same turn.
@@ -93,10 +96,18 @@ class Simulation:
         """What the next turn would send."""
         return self._player.conversation
 
+    @cached_property
+    def opening(self) -> Markers:
+        """The session's caching as the model has it on the first turn."""
+        return Markers(self.session.cache, self.model, lambda *_: None)
+
     @property
     def notes(self) -> list[str]:
         unpriced = f"A price is missing for {self.prices_on}, so some figures are unknown."
-        return [*self.conversation.notes, *[unpriced] * (self.totals.input_usd is None)]
+        return [
+            *self.conversation.notes,
+            *[unpriced] * (self.totals.input_usd is None and not self.model.meter),
+        ]
 
     @property
     def estimated(self) -> bool:
@@ -120,23 +131,31 @@ class Simulation:
         steps, goal = self.session.steps, min(self.played + turns, self._last_turn)
         counted = len(self.rows)
         try:
-            while self._index < len(steps):
-                step = steps[self._index]
-                if isinstance(step, Turn):
-                    counted = self._play(step, goal, counted)
-                    if self._repeats < step.repeat:
-                        break
-                else:
-                    step.apply(self.conversation)
-                    self.rows.append(Applied(step, self._index, self.played + 1))
-                self._index, self._repeats = self._index + 1, 0
+            with self.catalogue.blaming():
+                counted = self._run(goal, counted)
         except InputError as error:
-            raise InputError(f"step {self._index + 1} ({steps[self._index].do}): {error}") from None
+            raise type(error)(
+                f"step {self._index + 1} ({steps[self._index].do}): {error}"
+            ) from error.__cause__
         self._count(counted)
         if self._index == len(steps) and self._last_turn == MAX_TURNS:
             with located("breakpoints"):
                 check_turn_breakpoints(self.session, self.conversation.plan)
         self.done = self._index == len(steps) or self.played == self._last_turn
+
+    def _run(self, goal: int, counted: int) -> int:
+        steps = self.session.steps
+        while self._index < len(steps):
+            step = steps[self._index]
+            if isinstance(step, Turn):
+                counted = self._play(step, goal, counted)
+                if self._repeats < step.repeat:
+                    break
+            else:
+                step.apply(self.conversation)
+                self.rows.append(Applied(step, self._index, self.played + 1, step.describe()))
+            self._index, self._repeats = self._index + 1, 0
+        return counted
 
     def _play(self, turn: Turn, goal: int, counted: int) -> int:
         script = script_of(turn)

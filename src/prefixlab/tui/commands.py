@@ -44,6 +44,7 @@ COMMANDS = (
     Command("chart", "Chart", "the bill as it adds up", "pages"),
     Command("compare", "Compare", "the session on other models", "pages"),
     Command("rules", "Rules", "what is documented, and what assumed", "pages"),
+    Command("plugins", "Plugins", "their models, and the age of their prices", "pages"),
     Command("new", "New session", "from nothing", "files"),
     Command("example", "Open the example", "the 20-turn coding agent", "files"),
     Command("open", "Open", "a session file", "files"),

@@ -130,14 +130,16 @@ class Picker(Dialog):
         options: Sequence[Option],
         selected: int = 0,
         typed: Callable[[str], Option | None] = lambda _: None,
+        columns: Line | None = None,
     ) -> None:
         """`typed` can make one more option out of the search itself."""
         super().__init__(title)
         self._options = _Options(options, typed)
         self._options.selected = selected
+        self._columns = [Lines(lambda *_: [columns], "columns")] if columns else []
 
     def body(self) -> Sequence[Widget]:
-        return [self._options.heading, self._options]
+        return [self._options.heading, *self._columns, self._options]
 
     def hints(self) -> list[Hint]:
         return [("↑↓", "select", ""), ("enter", "choose", "screen.pick"), *super().hints()]

@@ -1,6 +1,7 @@
 """Commands that only show something."""
 
 from collections.abc import Sequence
+from datetime import date
 from functools import partial
 from typing import cast
 
@@ -9,6 +10,7 @@ from prefixlab.engine.outcome import Outcome
 from prefixlab.render import explain, summary
 from prefixlab.render.chart import cost_chart
 from prefixlab.render.compare import compare_notes, compare_table
+from prefixlab.render.models import plugin_lines
 from prefixlab.render.text import Line, plain, say
 from prefixlab.tui.background import run_job
 from prefixlab.tui.commands import help_lines
@@ -16,9 +18,8 @@ from prefixlab.tui.dialogs import Page
 from prefixlab.tui.session_forms import pick_model
 from prefixlab.tui.stage import Stage
 from prefixlab.tui.widgets import PaletteApp
-from prefixlab.whatif.comparison import Comparison
-from prefixlab.whatif.jobs import Job, playing
-from prefixlab.whatif.models import models_to_compare
+from prefixlab.whatif.jobs import Job
+from prefixlab.whatif.models import Attempt, attempt, models_to_compare
 
 
 def help(screen: Stage) -> None:
@@ -34,7 +35,7 @@ def details(screen: Stage) -> None:
     if isinstance(row, Outcome):
         title, lines = (
             plain(explain.title(row)),
-            explain.details(row, screen.shown.simulation.catalogue.usage(row)),
+            explain.details(row, screen.usage(row)),
         )
     else:
         title = "Details"
@@ -49,6 +50,11 @@ def rules(screen: Stage) -> None:
     notes = [say(note, "warning") for note in simulation.notes]
     lines = [*notes, *[[]] * bool(notes), *summary.rules(simulation.model)]
     screen.open(Page(f"Notes, and the rules of {simulation.model.name}", lambda *_: lines))
+
+
+def plugins(screen: Stage) -> None:
+    lines = plugin_lines(screen.shown.simulation.catalogue, date.today())
+    screen.open(Page("Plugins", lambda *_: lines))
 
 
 def chart(screen: Stage) -> None:
@@ -66,7 +72,7 @@ def chart(screen: Stage) -> None:
 def compare(screen: Stage, models: Sequence[Model] = ()) -> None:
     session, catalogue = screen.shown.simulation.session, screen.shown.simulation.catalogue
     models = models or models_to_compare(session, catalogue)
-    done: list[Comparison] = []
+    done: list[Attempt] = []
 
     def draw(width: int, height: int) -> list[Line]:
         waiting = [say(f"{model.name} …", "muted") for model in models[len(done) :]]
@@ -74,7 +80,7 @@ def compare(screen: Stage, models: Sequence[Model] = ()) -> None:
 
     def work() -> Job[None]:
         for model in models:
-            done.append((yield from playing(Comparison(session, catalogue, model=model.id))))
+            done.append((yield from attempt(session, catalogue, model)))
             if page.is_mounted:
                 page.redraw()
 

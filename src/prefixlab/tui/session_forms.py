@@ -6,12 +6,14 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
+from prefixlab.core.errors import InputError
 from prefixlab.core.models import Model, Positive
 from prefixlab.core.tables import Table, convert
 from prefixlab.render.models import model_table
+from prefixlab.render.text import say
 from prefixlab.session.document import CachePlan, Options, Prefix
 from prefixlab.tui.composer import Composer
-from prefixlab.tui.dialogs import Picker
+from prefixlab.tui.dialogs import Option, Picker
 from prefixlab.tui.fields import Field, fields_of, setting_fields, setting_values
 from prefixlab.tui.form import Form
 from prefixlab.tui.stage import Stage
@@ -21,14 +23,25 @@ def pick_model(
     screen: Stage, title: str, then: Callable[[Model], None], ticked: Collection[Model] = ()
 ) -> None:
     simulation = screen.shown.simulation
-    models = list(simulation.catalogue.models.values())
-    rows = model_table(models, simulation.prices_on, brief=True)[1:]
-    options = [
+    catalogue = simulation.catalogue
+    models = list(dict.fromkeys([*catalogue.models.values(), *ticked, simulation.model]))
+    heading, *rows = model_table(models, simulation.prices_on)
+    options: list[Option] = [
         ([("✓ " if model in ticked else "  " * bool(ticked), "good"), *row], partial(then, model))
         for row, model in zip(rows, models, strict=True)
     ]
-    selected = models.index(simulation.model) if simulation.model in models else 0
-    screen.open(Picker(title, options, selected))
+
+    def look_up(name: str) -> None:
+        try:
+            then(catalogue.model(name))
+        except InputError as error:
+            screen.complain(error)
+
+    def typed(name: str) -> Option | None:
+        return (say(f"look up {name} in genai-prices", "muted"), partial(look_up, name)) if name else None
+
+    columns = [("  " * (1 + bool(ticked)), "text"), *heading]
+    screen.open(Picker(title, options, models.index(simulation.model), typed, columns))
 
 
 def model(screen: Composer) -> None:
@@ -56,7 +69,7 @@ def caching(screen: Composer) -> None:
     rules = screen.shown.simulation.model.cache
     lifetimes = tuple(map(str, rules.lifetimes))
     fields = fields_of(CachePlan, screen.session.cache.to_table())
-    if not rules.any_lifetime:
+    if lifetimes and not rules.any_lifetime:
         fields = [
             f._replace(choices=lifetimes, default=lifetimes[0]) if f.name == "ttl" else f for f in fields
         ]

@@ -171,12 +171,16 @@ class Stage(Screen[None]):
     def panels(self, *, compact: bool = False) -> list[inspector.Panel]:
         row = self.timeline.current
         if isinstance(row, Outcome):
-            return inspector.request_panels(row, self.shown.simulation.catalogue.usage(row))
+            return inspector.request_panels(row, self.usage(row))
         if isinstance(row, Applied):
-            return inspector.edit_panels(
-                row.step.describe(), self.appraisal, self.keys.label("swap"), compact=compact
-            )
+            return inspector.edit_panels(row.words, self.appraisal, self.keys.label("swap"), compact=compact)
         return []
+
+    def usage(self, row: Outcome) -> dict[str, object]:
+        try:
+            return self.shown.simulation.catalogue.usage(row)
+        except InputError as error:
+            return {"error": str(error)}
 
     def _inspector(self, width: int, height: int) -> list[Line]:
         chart = partial(_chart, self.shown) if self.shown.done else lambda *_: inspector.WORKING

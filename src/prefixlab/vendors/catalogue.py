@@ -2,57 +2,107 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from prefixlab.core.errors import InputError, unknown
 from prefixlab.core.models import Model
-from prefixlab.engine.cache import Cache
 from prefixlab.engine.outcome import Outcome
+from prefixlab.vendors.plugins import Plugin, PluginError, culprit, describe_exception
 from prefixlab.vendors.vendor import Vendor
 
 if TYPE_CHECKING:
     from prefixlab.session.document import Step
 
+_NO_PLUGIN = Vendor(Path())
+
 
 class Catalogue:
     def __init__(self, steps: Iterable[type[Step]]) -> None:
         self.models: dict[str, Model] = {}
+        """Those that plugins list."""
+        self.unlisted: dict[str, Model] = {}
+        """Those that have been asked for and were found in genai-prices."""
         self.steps = {step.do: step for step in steps}
         self.vendors: dict[str, Vendor] = {}
-        self.faults: list[str] = []
-        """What went wrong while loading. Everything else works."""
+        self.plugins: list[Plugin] = []
         self._ids: dict[str, str] = {}
 
-    def add(self, vendor_id: str, vendor: Vendor, models: list[Model]) -> None:
-        """Add all of a vendor, or raise and add none of it."""
-        names = {name.lower(): model.id for model in models for name in (model.id, *model.aliases)}
-        if vendor_id in self.vendors:
-            raise InputError(f"the vendor {vendor_id} is installed already")
-        for name in names.keys() & self._ids.keys():
-            raise InputError(f"claims the model {name}, which is {self.model(name).vendor}'s")
-        for step in vendor.steps:
-            if step.do in self.steps:
-                raise InputError(f"claims the step {step.do}, which exists already")
-        self.vendors[vendor_id] = vendor
-        self.steps |= {step.do: step for step in vendor.steps}
+    @property
+    def faults(self) -> list[str]:
+        """The plugins that were left out, and why. Everything else works."""
+        return [
+            f"the plugin {plugin.name} is left out: {plugin.fault}" for plugin in self.plugins if plugin.fault
+        ]
+
+    def add(self, vendors: dict[str, Vendor], models: list[Model]) -> None:
+        """Add new vendors, and new or changed models; or raise, and add nothing."""
+        ids, steps = dict(self._ids), dict(self.steps)
+        owners = {model.id: model.vendor for model in self.models.values()}
+        for model in models:
+            for name in (model.id.lower(), *map(str.lower, model.aliases)):
+                holder = ids.setdefault(name, model.id)
+                owner = owners.setdefault(holder, model.vendor)
+                if holder != model.id or owner != model.vendor:
+                    raise InputError(f"it claims the model {name}, which the vendor {owner} has")
+        for step in (step for vendor in vendors.values() for step in vendor.steps):
+            if steps.setdefault(step.do, step) is not step:
+                raise InputError(f"it claims the step {step.do}, which exists already")
+        self._ids, self.steps = ids, steps
+        self.vendors |= vendors
         self.models |= {model.id: model for model in models}
-        self._ids |= names
+
+    def replace(self, models: list[Model]) -> None:
+        """Put models in the place of those with the same ids."""
+        by_id = {model.id: model for model in models}
+        for held in (self.models, self.unlisted):
+            held |= {key: by_id[model.id] for key, model in held.items() if model.id in by_id}
 
     def model(self, name: str) -> Model:
-        """The model with exactly this id or alias, in any letter case."""
-        model_id = self._ids.get(name.strip().lower())
-        if model_id is None:
-            raise unknown("model", name, self._ids)
-        return self.models[model_id]
+        """The model with exactly this id or alias, in any letter case; failing that, from genai-prices."""
+        key = name.strip().lower()
+        vendor_id, _, bare = key.partition("/")
+        if key not in self._ids and bare in self._ids and self.model(bare).vendor == vendor_id:
+            key = bare
+        if key in self._ids:
+            return self.models[self._ids[key]]
+        if key not in self.unlisted:
+            from prefixlab.vendors.unlisted import find_unlisted
+
+            found = find_unlisted(key)
+            if found is None:
+                left_out = "".join(f" ({fault})" for fault in self.faults)
+                raise InputError(f"{unknown('model', name, self._ids)}{left_out}")
+            self.unlisted[key] = self.unlisted.setdefault(found.id.lower(), found)
+        return self.unlisted[key]
 
     def vendor(self, model: Model) -> Vendor:
-        return self.vendors[model.vendor]
+        return self.vendors.get(model.vendor, _NO_PLUGIN)
 
-    def open_cache(self, model: Model) -> Cache:
-        return self.vendor(model).open_cache(model)
+    @contextmanager
+    def blaming(self) -> Iterator[None]:
+        """Turn an exception from a plugin's code into an error that names the plugin."""
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:
+            plugin = culprit(error, self.plugins)
+            if plugin is None:
+                raise
+            raise PluginError(f"the plugin {plugin.name} failed: {describe_exception(error)}") from error
 
     def usage(self, outcome: Outcome) -> dict[str, Any]:
         """Empty for a row that got no response."""
-        answered = not outcome.error and outcome.kind != "storage"
-        return self.vendor(outcome.request.model).usage(outcome) if answered else {}
+        if outcome.error or outcome.kind == "storage":
+            return {}
+        model = outcome.request.model
+        try:
+            usage = dict(self.vendor(model).usage(outcome))
+        except Exception as error:
+            raise PluginError(
+                f"the vendor {model.vendor} failed to give a usage: {describe_exception(error)}"
+            ) from error
+        return usage

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from prefixlab.core.errors import InputError
 from prefixlab.core.models import CacheRules, Model
 from prefixlab.engine.breakpoints import BreakpointCache
 from prefixlab.engine.cache import Cache
 from prefixlab.engine.implicit import IntervalCache, RequestEndCache
 from prefixlab.engine.outcome import Outcome
+from prefixlab.vendors.data import fill_usage
 
 if TYPE_CHECKING:
     from prefixlab.session.document import Step
@@ -21,6 +25,7 @@ _CACHES: dict[str, Callable[[CacheRules], Cache]] = {
     "request-ends": RequestEndCache,
     "intervals": IntervalCache,
 }
+_PLAIN_USAGE = {f"{name}_tokens": name for name in ("read", "write", "uncached", "output")}
 
 
 class Vendor:
@@ -31,15 +36,35 @@ class Vendor:
 
     def __init__(self, data: Path) -> None:
         self.data = data
+        self.usage_shape: dict[str, Any] = {}
+        """The data file's [usage] table, once that is read."""
+
+    def prepare(self, model: Model) -> Model:
+        """Called once for each model as it is loaded, to work out what follows from its `extra` table."""
+        return model
 
     def open_cache(self, model: Model) -> Cache:
         """An empty cache for one of the vendor's models."""
+        if model.cache.kind not in _CACHES:
+            raise InputError(f'{model.id} has cache.kind = "own", so its Vendor must define open_cache')
         return _CACHES[model.cache.kind](model.cache)
+
+    def price_factor(self, model: Model, moment: datetime) -> tuple[str, Decimal] | None:
+        """A named multiplier on all of the price of a request sent at `moment`, which is in UTC."""
+        return None
 
     def usage(self, outcome: Outcome) -> dict[str, Any]:
         """The usage object that the API would return."""
-        counts = {"read": outcome.read, "write": outcome.write, "uncached": outcome.uncached}
-        return {f"{name}_tokens": count for name, count in (*counts.items(), ("output", outcome.output))}
+        counts = {
+            "input": outcome.tokens,
+            "read": outcome.read,
+            "write": outcome.write,
+            "uncached": outcome.uncached,
+            "output": outcome.output,
+            "thinking": outcome.thinking,
+            "reply": outcome.output - outcome.thinking,
+        }
+        return fill_usage(self.usage_shape or _PLAIN_USAGE, counts)
 
     def edits(self, spot: Spot) -> Iterable[Edit]:
         """Rows for the edit menu, beside those that every vendor has."""

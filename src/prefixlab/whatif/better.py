@@ -77,8 +77,11 @@ def _is_better(other: Verdict, verdict: Verdict) -> bool:
 
 def _candidates(session: Session, index: int, before: Simulation) -> Iterator[tuple[str, Session]]:
     step, conversation = session.steps[index], before.conversation
-    for other in (*_appended(step), *before.catalogue.vendor(conversation.model).instead(step)):
-        yield other.describe(), splice(session, index, index + 1, other)
+    with before.catalogue.blaming():
+        others = (*_appended(step), *before.catalogue.vendor(conversation.model).instead(step))
+        titles = [other.describe() for other in others]
+    for title, other in zip(titles, others, strict=True):
+        yield title, splice(session, index, index + 1, other)
     plan = session.cache
     if isinstance(step, Pause):
         every = Interval(conversation.markers.ttl * 4 // 5)

@@ -123,6 +123,6 @@ class Comparison:
 
     @property
     def caching_usd(self) -> Decimal | None:
-        """What caching adds to the input bill; negative where it saves. Voided thinking counts as still sent."""
+        """What caching adds to the input bill, with voided thinking still sent; negative where it saves."""
         totals = self.edited.kept.totals
         return difference(totals.input_usd, totals.uncached_input_usd)

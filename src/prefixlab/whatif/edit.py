@@ -47,6 +47,12 @@ class Spot:
         self.conversation = conversation
         self.model: Model = conversation.model
 
+    def own_edits(self) -> list[Edit]:
+        """The rows that the model's vendor adds."""
+        catalogue = self.conversation.catalogue
+        with catalogue.blaming():
+            return list(catalogue.vendor(self.model).edits(self))
+
     def earlier(self, part: Part, *, newest: bool = False) -> tuple[int, tuple[Need, ...]]:
         """The oldest or newest earlier turn with this part; failing that, one that it can be added to.
 

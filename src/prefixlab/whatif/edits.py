@@ -108,7 +108,10 @@ def _settings(spot: Spot) -> Iterator[Edit]:
             )
     markers, rules = spot.conversation.markers, spot.model.cache
     yield Edit(
-        "", "Stay idle past the lifetime", Pause(duration=Duration(markers.ttl + 15 * MINUTE)), "inferred"
+        "",
+        "Stay idle past the lifetime" if markers.ttl else "Stay idle",
+        Pause(duration=Duration(markers.ttl + 15 * MINUTE)),
+        "inferred",
     )
     places = tuple(place for place in ("tools", "system") if place in rules.markable) or ("system",)
     yield Edit("", f"Add breakpoints after {' and '.join(places)}", SetCache(breakpoints=places))

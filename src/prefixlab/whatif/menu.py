@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from prefixlab.core.errors import InputError
-from prefixlab.core.models import Standing
+from prefixlab.core.models import Feature, Rule, Standing
 from prefixlab.core.money import exact
 from prefixlab.session.document import Session, Step, Turn
 from prefixlab.session.editing import insert
@@ -66,7 +66,7 @@ class Menu:
         self.base, self.spot, self.turn = base, spot, spot.turn
         self.catalogue = base.actual.catalogue
         extra = (_next_turn(base.session),) if spot.turn > base.actual.turns else ()
-        rows = (*common_edits(spot), *self.catalogue.vendor(spot.model).edits(spot))
+        rows = (*common_edits(spot), *spot.own_edits())
         self.edits = [replace(edit, standing=self._standing(edit), needs=edit.needs + extra) for edit in rows]
         self.trials: dict[str, Trial] = {}
         self._prepared: dict[tuple[str, ...], Priced] = {(): base}
@@ -77,7 +77,11 @@ class Menu:
         level = {"edit-system": "system", "edit-message": "messages", "switch-model": "model"}.get(
             edit.step.do
         )
-        known = (model.features.get(edit.step.do), model.rules.get(f"{level or 'tools'}_changed"))
+        known: tuple[Feature | Rule | None, ...] = (
+            model.features.get(edit.step.do),
+            model.rules.get(f"{level or 'tools'}_changed"),
+        )
+        known += (model.rules.get("caching"),)
         standings = [edit.standing, *[fact.standing for fact in known if fact]]
         return min(standings, key=_WEAKEST_FIRST.index)
 
@@ -94,7 +98,7 @@ class Menu:
     def price(self, edit: Edit) -> Job[Trial]:
         if edit.id not in self.trials:
             try:
-                self.trials[edit.id] = Trial(edit, (yield from self._verdict(edit)))
+                self.trials[edit.id] = Trial(edit, (yield from self.verdict(edit)))
             except InputError as error:
                 self.trials[edit.id] = Trial(edit, reason=str(error).rpartition("): ")[2])
         return self.trials[edit.id]
@@ -115,7 +119,7 @@ class Menu:
             self._prepared[key] = Priced(self.prepared(edit), self.catalogue, like=self.base)
         return (yield from playing(self._prepared[key]))
 
-    def _verdict(self, edit: Edit) -> Job[Verdict]:
+    def verdict(self, edit: Edit) -> Job[Verdict]:
         base = yield from self.base_for(edit)
         session = insert(base.session, self.turn, edit.step)
         changed = yield from playing(Priced(session, self.catalogue, like=base))

@@ -3,6 +3,8 @@
 from decimal import Decimal
 from typing import Any
 
+from msgspec.structs import asdict
+
 from prefixlab.core.money import exact
 from prefixlab.engine.outcome import Outcome, Totals
 from prefixlab.whatif.comparison import Comparison
@@ -56,6 +58,7 @@ class Report:
         }
 
     def _row(self, outcome: Outcome) -> dict[str, Any]:
+        meter = outcome.request.model.meter
         return {
             "turn": outcome.turn,
             "kind": outcome.kind,
@@ -70,4 +73,5 @@ class Report:
             "thinking_voided": outcome.thinking_voided,
             "usage": self.usage(outcome),
             "error": outcome.error,
+            **({"meter": {**asdict(meter), "amount": meter.per_token * outcome.tokens}} if meter else {}),
         }

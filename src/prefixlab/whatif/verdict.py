@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from prefixlab.core.models import Meter
 from prefixlab.core.money import ZERO, difference
 from prefixlab.engine.outcome import Outcome
 from prefixlab.session.simulation import Simulation
@@ -28,6 +29,9 @@ class Verdict(Struct, frozen=True):
     """The input bill under the session's own thinking check."""
     own_delta_usd: Decimal | None
     output_delta_usd: Decimal | None
+    delta_unread: int
+    """The change in the tokens that are not read, for a model with a meter and no price."""
+    meter: Meter | None
     error: str | None
     """The first 400 that the change brings."""
     unanswered: int
@@ -70,6 +74,8 @@ def judge(base: Priced, changed: Priced, turn: int) -> Verdict:
         input_usd=own.totals.input_usd,
         own_delta_usd=difference(own.totals.input_usd, before.totals.input_usd),
         output_delta_usd=difference(own.totals.output_usd, before.totals.output_usd),
+        delta_unread=changed.kept.totals.unread - base.kept.totals.unread,
+        meter=own.model.meter,
         error=_new_error(before, own, turn),
         unanswered=max(0, own.totals.unanswered - before.totals.unanswered),
         less_thinking=changed.has_less_thinking_than(base),
