@@ -4,18 +4,13 @@ import asyncio
 import functools
 from contextlib import asynccontextmanager
 
-from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
-
 import prefixlab
 from prefixlab.config.settings import Config
 from prefixlab.extensions.loading import load_catalogue
+from prefixlab.lessons.library import find_lesson
 from prefixlab.tui.app import PrefixLab
+from prefixlab.tui.learning import start
 from prefixlab.tui.workspace import Workspace
-
-
-class TextSnapshot(SingleFileSnapshotExtension):
-    _write_mode = WriteMode.TEXT
-    file_extension = "txt"
 
 
 class Driver:
@@ -49,11 +44,13 @@ class Driver:
 
 
 @asynccontextmanager
-async def running(path=None, size=(80, 24)):
+async def running(path=None, size=(80, 24), lesson=None):
     catalogue = load_catalogue()
     config = Config(catalogue)
     workspace = Workspace.open(path, catalogue) if path else Workspace(prefixlab.example(), catalogue)
-    app = PrefixLab(workspace, config)
+    app = PrefixLab(
+        workspace, config, lesson and functools.partial(start, listed=find_lesson(lesson, catalogue))
+    )
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot)
         await driver.settle()

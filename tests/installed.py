@@ -38,6 +38,14 @@ def first_edit():
         )
 
 
+def first_lesson():
+    with Terminal([COMMAND, "learn"]) as terminal:
+        terminal.wait_for("Why the cache is a prefix")
+        for keys, shown in (("\r", "remembers nothing"), (" ", "Predict first"), ("3", "Right: 23,000")):
+            terminal.press(keys)
+            terminal.wait_for(shown)
+
+
 def install(*targets):
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", *targets], check=True)
 
@@ -72,6 +80,7 @@ def scaffold():
 if __name__ == "__main__":
     assert Path(prefixlab.__file__).is_relative_to(sys.prefix), "prefixlab is not the installed one"
     first_edit()
+    first_lesson()
     tutorial()
     scaffold()
     print("The installed wheel works.")

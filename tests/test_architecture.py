@@ -8,7 +8,20 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 SOURCE = ROOT / "src/prefixlab"
-LAYERS = ["core", "engine", "vendors", "session", "whatif", "extensions", "config", "render", "tui", "cli"]
+LAYERS = [
+    "core",
+    "engine",
+    "vendors",
+    "session",
+    "whatif",
+    "lessons",
+    "extensions",
+    "config",
+    "render",
+    "testing",
+    "tui",
+    "cli",
+]
 
 
 def imports(path):

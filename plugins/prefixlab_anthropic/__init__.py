@@ -30,6 +30,13 @@ class Anthropic(Vendor):
             **{name: settings[name] for name in ("inference_geo", "speed") if name in settings},
         }
 
+    def diagnosis(self, outcome: Outcome) -> str:
+        """`cache_miss_reason.type`. Requests are compared, not the cache, so an expiry gives null."""
+        difference = outcome.difference
+        if difference is None:
+            return "null"
+        return "unavailable" if difference.cause == "settings_changed" else difference.cause
+
     def edits(self, spot: Spot) -> Iterator[Edit]:
         return menu.edits(spot)
 

@@ -19,6 +19,18 @@ from prefixlab.plugin import (
 )
 from prefixlab_openai.steps import AdditionalTools, ConfigurationUpdate
 
+_REASONS = {
+    "model_changed": "model_changed",
+    "tools_changed": "tools_changed",
+    "system_changed": "input_changed",
+    "messages_changed": "input_changed",
+    "prompt_cache_key": "prompt_cache_key_changed",
+    "service_tier": "service_tier_changed",
+    "output_format": "text_format_changed",
+    "effort": "reasoning_effort_changed",
+    "verbosity": "verbosity_changed",
+}
+
 
 class OpenAI(Vendor):
     steps = (ConfigurationUpdate, AdditionalTools)
@@ -41,6 +53,17 @@ class OpenAI(Vendor):
             "output_tokens_details": {"reasoning_tokens": outcome.thinking},
             "total_tokens": outcome.tokens + outcome.output,
         }
+
+    def diagnosis(self, outcome: Outcome) -> str | None:
+        """`prompt_cache_diagnostics`: the reason for a miss, where one of the documented ones fits."""
+        difference = outcome.difference
+        if outcome.request.model.cache.kind != "breakpoints":
+            return None
+        if difference is None:
+            return None if outcome.cause else "cache_hit"
+        if difference.new and difference.new.kind == "summary":
+            return "context_compacted"
+        return _REASONS.get(difference.settings[0] if difference.settings else difference.cause)
 
     def edits(self, spot: Spot) -> Iterator[Edit]:
         yield spot.setting("parallel_tool_calls", "Switch parallel tool calls", False, True)

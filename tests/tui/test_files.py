@@ -25,7 +25,7 @@ async def test_saving_and_opening(tmp_path):
 async def test_quitting_asks_about_unsaved_work(key, tmp_path):
     async with running() as user:
         await user.press(f"e enter {key}")
-        assert "Save this session first?" in user.text
+        assert "Save 20-turn coding agent first?" in user.text
         await user.press(f"escape {key} s")
         await user.pilot.press("enter")
         await user.pilot.pause()

@@ -6,7 +6,7 @@ import prefixlab
 from driving import in_event_loop, running
 
 KEYS = [
-    *"eeettaarrdduuUwngmpbxficvRTsS[]?01259-k",
+    *"eeettaarrdduuUwngmpbxficvRTsSllPX[]?01259-k",
     *["enter"] * 10,
     *["escape"] * 6,
     *["down"] * 8,

@@ -1,6 +1,7 @@
 import pytest
 
-from driving import TextSnapshot, in_event_loop, running
+from driving import in_event_loop, running
+from prefixlab.testing.matcher import TextFile
 
 SCREENS = {
     "start": "",
@@ -12,6 +13,8 @@ SCREENS = {
     "chart": "e enter v",
     "compare": "e enter c",
     "turn-form": "t",
+    "lessons": "l",
+    "lesson": "l down down enter 3 right",
     "help": "question_mark",
 }
 
@@ -22,4 +25,4 @@ SCREENS = {
 async def test_screen(screen, size, snapshot):
     async with running(size=size) as user:
         await user.press(SCREENS[screen])
-        assert user.text == snapshot(extension_class=TextSnapshot)
+        assert user.text == snapshot(extension_class=TextFile)

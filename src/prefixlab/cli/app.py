@@ -1,36 +1,46 @@
 """`prefixlab [PATH]`."""
 
+from __future__ import annotations
+
 import gc
 import os
-import sys
 from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from prefixlab.cli.output import Context, complain
+from prefixlab.cli.output import Context, complain, has_terminal
 from prefixlab.core.errors import InputError
 from prefixlab.session.reading import EXAMPLE, read_session
 from prefixlab.tui.workspace import Workspace
 
+if TYPE_CHECKING:
+    from prefixlab.tui.composer import Composer
+
+# Textual waits out a frame between two repaints, so a shorter frame answers a quick second key sooner.
+os.environ.setdefault("TEXTUAL_FPS", "240")
+
 
 def app(arguments: Namespace) -> int:
-    context = Context(arguments)
+    return launch(Context(arguments), arguments.path)
+
+
+def launch(context: Context, path: Path | None, first: Callable[[Composer], None] | None = None) -> int:
+    """`first` is done as soon as the app is up."""
     catalogue = context.catalogue
-    if arguments.path:
-        workspace = Workspace.open(arguments.path, catalogue)
-    else:
-        workspace = Workspace(read_session(EXAMPLE, catalogue), catalogue)
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    workspace = (
+        Workspace.open(path, catalogue) if path else Workspace(read_session(EXAMPLE, catalogue), catalogue)
+    )
+    if not has_terminal():
         raise InputError("the app needs a terminal; `prefixlab run FILE` prints a session instead")
 
-    # Textual waits out a frame between two repaints, so a shorter frame answers a quick second key sooner.
-    os.environ.setdefault("TEXTUAL_FPS", "240")
     from prefixlab.tui.app import PrefixLab
 
-    lab = PrefixLab(workspace, context.config)
+    lab = PrefixLab(workspace, context.config, first)
     gc.freeze()
     try:
         lab.run()
     finally:
-        lab.main.workspace.rescue()
-        if rescued := lab.main.workspace.rescued:
+        for rescued in lab.rescue():
             complain(f"your unsaved session is in {rescued}")
     return lab.return_code or 0

@@ -84,6 +84,24 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         help="default: a few of each vendor",
     )
 
+    learn = command("learn", "lessons", "play a lesson, or choose one")
+    learn.add_argument("lesson", nargs="?", metavar="LESSON", help="an id, a number from the list, or a file")
+
+    export = command("export", "lessons", "write a session or a lesson as Markdown or SVG")
+    export.add_argument("source", metavar="FILE|LESSON")
+    export.add_argument("-o", "--output", type=Path, metavar="OUT", help="a .md or .svg file; default: print")
+    export.add_argument("--format", choices=("md", "svg"), help="default: that of OUT, or md")
+    export.add_argument(
+        "--page",
+        "--turn",
+        dest="only",
+        type=int,
+        metavar="N",
+        help="a lesson's one page, or the turn to select",
+    )
+    export.add_argument("--width", type=int, default=100, metavar="COLUMNS")
+    export.add_argument("--theme", metavar="NAME")
+
     models = command("models", "plugins", "list the plugins' models, or search all models")
     models.add_argument("search", nargs="*", metavar="WORD", help="also searches genai-prices")
 

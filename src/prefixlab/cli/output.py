@@ -31,12 +31,12 @@ class Context:
         return self.catalogue.faults * self.warn_of_plugins + self.config.faults
 
     def print_json(self, document: object) -> None:
-        self._warn()
+        self.warn()
         print(json.dumps(document, default=str, indent=2 if sys.stdout.isatty() else None))
 
     def print(self, lines: Iterable[Line]) -> None:
         if not sys.stdout.isatty():
-            self._warn()
+            self.warn()
             text = "".join([plain(line).rstrip() + "\n" for line in lines])
             sys.stdout.buffer.write(text.encode())
             return
@@ -46,14 +46,18 @@ class Context:
         from prefixlab.render.palette import Palette
 
         palette = Palette(self.config.themes[self.config.theme_name])
-        self._warn()
+        self.warn()
         segments = [segment for line in lines for segment in palette.segments([*line, ("\n", "text")], "")]
         Console().print(Segments(segments), crop=False, end="")
 
-    def _warn(self) -> None:
+    def warn(self) -> None:
         for fault in self.faults:
             complain(fault)
 
 
 def complain(message: str) -> None:
     print(f"prefixlab: {safe(message)}", file=sys.stderr)
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()

@@ -20,3 +20,7 @@ def config_folder() -> Path:
 
 def state_folder() -> Path:
     return Path(os.environ.get("PREFIXLAB_HOME") or platformdirs.user_state_path("prefixlab"))
+
+
+def progress_file() -> Path:
+    return state_folder() / "progress.json"

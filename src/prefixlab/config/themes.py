@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from prefixlab.config.folders import bundled, config_folder
-from prefixlab.core.errors import InputError, located
+from prefixlab.core.errors import InputError, located, unknown
 from prefixlab.core.models import Record
 from prefixlab.core.tables import Table, convert, lower_keys, merged, parse_toml, read_text, toml_files
 
@@ -63,6 +63,14 @@ def load_themes() -> tuple[dict[str, Theme], list[str]]:
         except InputError as error:
             faults.append(f"{error}; the theme is left out")
     return themes, faults
+
+
+def bundled_theme(name: str) -> Theme:
+    """One that is the same on every machine."""
+    paths = {path.stem: path for path in toml_files(bundled("themes"))}
+    if name not in paths:
+        raise unknown("theme", name, paths)
+    return convert(_read(paths[name]), Theme)
 
 
 def _read(path: Path) -> Table:

@@ -35,3 +35,11 @@ def dollars(amount: Decimal | None, *, signed: bool = False) -> str:
         return "no price"
     sign = "−" if amount < 0 else "+" if signed and amount else ""
     return f"{sign}${rounded(abs(amount), 4):,}"
+
+
+def rate(amount: Decimal | None) -> str:
+    """Dollars a million tokens, with at least two places."""
+    if amount is None:
+        return "-"
+    whole, _, cents = f"{round(amount, 6).normalize():f}".partition(".")
+    return f"${whole}.{cents:0<2}"

@@ -81,6 +81,22 @@ class Outcome(Struct, frozen=True, eq=False, gc=False):
         return self.voided.tokens if self.voided and not self.error else 0
 
     @property
+    def missed(self) -> bool:
+        return self.cause not in (None, "first_request")
+
+    @property
+    def times_warm(self) -> Decimal | None:
+        """A miss's cost over what the request would cost if it had read all that its predecessor left."""
+        rates, expected, usd = self.rates, self.expected, self.input_usd
+        if not (self.missed and rates and expected and usd) or self.served.rented:
+            return None
+        if self.tokens <= expected.tokens or (self.voided and self.voided.lost):
+            return None
+        new, unread = self.tokens - expected.tokens, self.tokens - self.read
+        warm = rates.read * expected.tokens + (usd - rates.read * self.read) * new / unread if unread else 0
+        return usd / warm if warm else None
+
+    @property
     def difference(self) -> Difference | None:
         """Where the request first differs from its predecessor."""
         return first_difference(self.predecessor, self.request) if self.predecessor else None

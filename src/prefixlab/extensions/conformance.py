@@ -4,8 +4,10 @@ import json
 from collections.abc import Callable, Iterator
 from datetime import date
 from decimal import Decimal
+from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
@@ -14,6 +16,7 @@ from prefixlab.core.models import Model
 from prefixlab.core.times import Duration
 from prefixlab.engine.difference import shared_tokens
 from prefixlab.engine.outcome import Outcome
+from prefixlab.lessons.lesson import read_lesson
 from prefixlab.session.document import CachePlan, Prefix, Session, Step, Turn
 from prefixlab.session.editing import insert
 from prefixlab.session.reading import read_step
@@ -29,6 +32,8 @@ from prefixlab.whatif.menu import open_menu
 _PLAUSIBLE_INPUT = (Decimal("0.005"), Decimal(1000))
 _EDIT_TURN = 4
 
+T = TypeVar("T")
+
 
 class Result(NamedTuple):
     subject: str
@@ -42,15 +47,22 @@ def check_plugin(name: str, catalogue: Catalogue) -> list[Result]:
     if plugin is None:
         raise InputError(f"{unknown('plugin', name, names)}; a plugin must be installed to be checked")
     results = [Result(plugin.name, "loads", plugin.fault)]
+    for path in plugin.lessons:
+        results.append(Result(path.name, "the lesson plays", _failure(partial(_lesson, path), catalogue)))
     for model_id in plugin.models:
         trial = _Trial(catalogue.models[model_id], catalogue)
         results += [Result(model_id, what, _failure(check, trial)) for what, check in _CHECKS.items()]
     return results
 
 
-def _failure(check: "Callable[[_Trial], Iterator[str]]", trial: "_Trial") -> str:
+def _lesson(path: Path, catalogue: Catalogue) -> Iterator[str]:
+    read_lesson(path, catalogue)
+    yield from ()
+
+
+def _failure(check: Callable[[T], Iterator[str]], subject: T) -> str:
     try:
-        return next(check(trial), "")
+        return next(check(subject), "")
     except Exception as error:
         return describe_exception(error)
 

@@ -48,11 +48,13 @@ class Bars:
         if like and all(0.7 * old <= new <= old for old, new in zip(like._longest, longest, strict=True)):
             longest = like._longest
         self._longest: list[int] = longest
-        room = width - 2
-        tools, system = (
-            min(room // 3, max(len(label), round(room * size / sum(longest)))) if size else 0
-            for label, size in zip(_LABELS, longest[:2], strict=False)
-        )
+        # In proportion, but never too narrow for a label.
+        least = [
+            min(len(label), width // 4) * bool(size) for label, size in zip(_LABELS, longest, strict=True)
+        ]
+        room, shares = width - 2, [size / max(1, sum(longest)) for size in longest]
+        tools = min(max(least[0], round(room * shares[0])), room - least[1] - least[2]) * bool(longest[0])
+        system = min(max(least[1], round(room * shares[1])), room - tools - least[2]) * bool(longest[1])
         self._starts = (0, tools + bool(tools), tools + bool(tools) + system + bool(system))
         self._widths = (tools, system, width - self._starts[2])
         self._scales = [

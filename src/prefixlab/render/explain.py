@@ -8,12 +8,12 @@ from prefixlab.core.blocks import Block, common_length
 from prefixlab.core.errors import spell
 from prefixlab.core.models import Model
 from prefixlab.core.money import MILLION, dollars, exact
+from prefixlab.core.money import rate as rate_text
 from prefixlab.core.request import Request
 from prefixlab.core.times import Duration
 from prefixlab.engine.difference import Difference
 from prefixlab.engine.outcome import Outcome, Voided
 from prefixlab.render.models import metered
-from prefixlab.render.models import rate as rate_text
 from prefixlab.render.text import Line, count, safe, say, table
 
 _CONTEXT_CHARACTERS = 14
@@ -207,7 +207,7 @@ def rule_line(model: Model, name: str) -> Line:
     return [*say(rule.text), (f" ({rule.standing}", role), *say(f"{source})", "muted")]
 
 
-def details(outcome: Outcome, usage: Mapping[str, Any]) -> list[Line]:
+def details(outcome: Outcome, usage: Mapping[str, Any], diagnosis: str | None) -> list[Line]:
     """All there is to say about a request."""
     request, model = outcome.request, outcome.request.model
     lines = [*explain(outcome), [], say("Bill, in dollars a million tokens", "bold accent"), *bill(outcome)]
@@ -223,6 +223,8 @@ def details(outcome: Outcome, usage: Mapping[str, Any]) -> list[Line]:
     lines += [[], say("Request", "bold accent"), say(sent)]
     if usage:
         lines += [[], say("Usage, as the API returns it", "bold accent"), *usage_lines(usage)]
+    if diagnosis:
+        lines += [[], [("The API's cache diagnostics would say: ", "muted"), *say(diagnosis)]]
     voided = outcome.voided and ("model_binding" if outcome.voided.fate == "unreadable" else "thinking_check")
     names = (outcome.cause or "renewal", voided, outcome.kind.replace("-", "_"))
     rules = [rule_line(model, name) for name in names if name in model.rules]

@@ -5,18 +5,10 @@ from datetime import date
 from decimal import Decimal
 
 from prefixlab.core.models import Meter, Model
-from prefixlab.core.money import rounded
+from prefixlab.core.money import rate, rounded
 from prefixlab.render.text import Line, Run, count, say, table
 from prefixlab.vendors.catalogue import Catalogue
 from prefixlab.vendors.facts import ModelFacts, model_facts, prices_checked
-
-
-def rate(amount: Decimal | None) -> str:
-    """Dollars a million tokens, with at least two places and no digit lost."""
-    if amount is None:
-        return "-"
-    whole, _, cents = f"{round(amount, 6).normalize():f}".partition(".")
-    return f"${whole}.{cents:0<2}"
 
 
 def metered(meter: Meter, tokens: int) -> str:

@@ -37,7 +37,7 @@ def findings(simulation: Simulation) -> list[Line]:
 
 
 def _missed(row: Outcome) -> bool:
-    return row.cause not in (None, "first_request") and row.request.automatic + len(row.request.markers) > 0
+    return row.missed and row.request.automatic + len(row.request.markers) > 0
 
 
 def report(comparison: Comparison, width: int) -> Iterator[Line]:

@@ -10,9 +10,9 @@ Run = tuple[str, str]
 """Text, and its role: a theme's colour, perhaps after `bold` or `reverse`."""
 Line = list[Run]
 
-# Controls, line separators, direction overrides and lone surrogates.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_WORD = re.compile(r" +|[^ ]+")
+# Controls, line separators, direction overrides and what is no character.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_WORD = re.compile(r"[^ ]+")
 
 
 def safe(text: str) -> str:
@@ -66,29 +66,30 @@ def wrap(lines: Iterable[Line], width: int) -> list[Line]:
 
 
 def _wrap(line: Line, width: int) -> list[Line]:
-    lines: list[Line] = [[]]
-    used = 0
-    whole = plain(line)
-    indent = min(len(whole) - len(whole.lstrip(" ")), width // 2)
+    """A word can span runs, as a figure and its full stop do, so the breaks are found in the plain text."""
+    text = plain(line)
+    indent = min(len(text) - len(text.lstrip(" ")), width // 2)
+    ranges: list[tuple[int, int]] = []
+    start = end = used = 0
+    for word in _WORD.finditer(text):
+        at = word.start()
+        for part in chop_cells(word[0], width - indent) if cell_len(word[0]) > width - indent else (word[0],):
+            used += at - end + cell_len(part)
+            if used > width:
+                ranges += [(start, end)] * (end > start)
+                start, used = at, indent + cell_len(part)
+            end = at = at + len(part)
+    ranges.append((start, end))
+    return [[(" " * indent, "text")] * bool(start) + _slice(line, start, end) for start, end in ranges]
+
+
+def _slice(line: Line, start: int, end: int) -> Line:
+    runs = []
     for text, role in line:
-        for word in _WORD.findall(text):
-            size = cell_len(word)
-            for part in chop_cells(word, width - indent) if size > width - indent else (word,):
-                size = cell_len(part)
-                if used + size > width:
-                    lines.append([(" " * indent, "text")])
-                    used = indent
-                if used > indent or len(lines) == 1 or not part.isspace():
-                    _extend(lines[-1], part, role)
-                    used += size
-    return lines
-
-
-def _extend(line: Line, text: str, role: str) -> None:
-    if line and line[-1][1] == role:
-        line[-1] = (line[-1][0] + text, role)
-    else:
-        line.append((text, role))
+        if end > 0 and start < len(text):
+            runs.append((text[max(0, start) : end], role))
+        start, end = start - len(text), end - len(text)
+    return runs
 
 
 def box(title: Line, body: Sequence[Line], width: int, height: int, more: str = "…") -> list[Line]:
@@ -97,9 +98,10 @@ def box(title: Line, body: Sequence[Line], width: int, height: int, more: str = 
     lines = wrap(body, inner)
     title = fit(title, min(width_of(title), max(1, inner - 2)))
     hint = f" {more} "[:inner] if len(lines) > height - 2 else ""
+    pad = " " if title else "─"
     rows = [*lines, *[[]] * height][: height - 2]
     return [
-        [("╭─ ", "border"), *title, (" " + "─" * (inner - width_of(title) - 1) + "╮", "border")],
+        [(f"╭─{pad}", "border"), *title, (pad + "─" * (inner - width_of(title) - 1) + "╮", "border")],
         *[[("│ ", "border"), *fit(row, inner), (" │", "border")] for row in rows],
         [("╰" + "─" * (inner + 1 - len(hint)), "border"), (hint, "accent"), ("─╯", "border")],
     ]

@@ -12,7 +12,6 @@ from prefixlab.render.text import Line, fit, safe, say, width_of
 from prefixlab.session.simulation import Applied, Row
 
 _KIND_LABELS = {"keep-alive": "↻", "storage": "▤", "compaction": "≡"}
-_QUIET_CAUSES = (None, "first_request")
 
 
 class Timeline:
@@ -90,7 +89,7 @@ class Timeline:
         line += self._bars.draw(row, check_thinking=check, change_at=change_at)
         if row.error:
             return [*line, (f"{'400 rejected':>{self._tokens * len(self._counts) + 9}}", "bold bad")]
-        missed = row.cause not in _QUIET_CAUSES
+        missed = row.missed
         counts = (
             (row.read, row.write, row.uncached)
             if len(self._counts) == 3
@@ -113,7 +112,7 @@ class Timeline:
 
     def _flags(self, row: Outcome) -> Line:
         flags: Line = []
-        if (times := times_warm(row)) and times >= Decimal("1.05"):
+        if (times := row.times_warm) and times >= Decimal("1.05"):
             flags.append((f" {rounded(times, 1 if times < 100 else 0)}×", "warning"))
         elif row.voided:
             flags.append((f" {VOID}{row.voided.blocks}", "bad"))
@@ -130,15 +129,3 @@ def cost(outcome: Outcome) -> str:
         if meter and outcome.input_usd is None
         else dollars(outcome.input_usd)
     )
-
-
-def times_warm(outcome: Outcome) -> Decimal | None:
-    """A miss's cost over what the request would cost if it had read all that its predecessor left."""
-    rates, expected, usd = outcome.rates, outcome.expected, outcome.input_usd
-    if outcome.cause in _QUIET_CAUSES or not (rates and expected and usd) or outcome.served.rented:
-        return None
-    if outcome.tokens <= expected.tokens or (outcome.voided and outcome.voided.lost):
-        return None
-    missed, unread = expected.tokens - outcome.read, outcome.tokens - outcome.read
-    warm = rates.read * expected.tokens + (usd - rates.read * outcome.read) * (unread - missed) / unread
-    return usd / warm if warm else None

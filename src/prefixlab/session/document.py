@@ -156,6 +156,8 @@ class Session(Options, frozen=True, kw_only=True):
     cache: CachePlan = CachePlan()
     settings: dict[str, Value] = {}
     steps: tuple[Step, ...] = ()
+    pages: tuple[Table, ...] = ()
+    """A lesson's [[page]] tables, as they were read."""
 
     @property
     def turns(self) -> int:

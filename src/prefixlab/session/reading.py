@@ -11,7 +11,7 @@ from prefixlab.vendors.catalogue import Catalogue
 MAX_STEPS = 3 * MAX_TURNS
 EXAMPLE = Path(__file__).with_name("example.toml")
 
-_SECTIONS = ("format", "prefix", "cache", "settings", "step")
+_SECTIONS = ("format", "prefix", "cache", "settings", "step", "page")
 
 
 def read_session(path: Path, catalogue: Catalogue) -> Session:
@@ -44,9 +44,11 @@ def session_from(table: Table, catalogue: Catalogue) -> Session:
         cache = CachePlan.from_table(_table(table, "cache"))
     with located("[settings]"):
         settings = convert(tidy_keys(_table(table, "settings")), dict[str, Value])
-    steps = _steps(table.get("step", []), catalogue)
+    steps = tuple(read_step(one, catalogue, f"step {n}") for n, one in enumerate(_tables(table, "step"), 1))
     top = {name: getattr(options, name) for name in Options.__struct_fields__}
-    return Session(**top, prefix=prefix, cache=cache, settings=settings, steps=steps)
+    return Session(
+        **top, prefix=prefix, cache=cache, settings=settings, steps=steps, pages=tuple(_tables(table, "page"))
+    )
 
 
 def _table(table: Table, name: str) -> Table:
@@ -56,12 +58,13 @@ def _table(table: Table, name: str) -> Table:
     return value
 
 
-def _steps(tables: object, catalogue: Catalogue) -> tuple[Step, ...]:
-    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
-        raise InputError("each step starts with the line [[step]], in double brackets")
+def _tables(table: Table, name: str) -> list[Table]:
+    tables = table.get(name, [])
+    if not isinstance(tables, list) or not all(isinstance(one, dict) for one in tables):
+        raise InputError(f"each {name} starts with the line [[{name}]], in double brackets")
     if len(tables) > MAX_STEPS:
-        raise InputError(f"has {len(tables):,} steps; the limit is {MAX_STEPS:,}")
-    return tuple(read_step(table, catalogue, f"step {number}") for number, table in enumerate(tables, 1))
+        raise InputError(f"has {len(tables):,} {name}s; the limit is {MAX_STEPS:,}")
+    return tables
 
 
 def read_step(table: Table, catalogue: Catalogue, place: str = "step") -> Step:

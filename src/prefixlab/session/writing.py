@@ -22,7 +22,7 @@ _TABLES = ("", "prefix", "cache", "settings")
 _TOKEN = re.compile(
     r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:\\.|[^"\\\n])*"|\'[^\'\n]*\''''
     r"|(?P<comment>\#[^\n]*)"
-    r"|^[ \t]*\[\[?[ \t]*(?P<header>(?i:prefix|cache|settings|step))[ \t]*\]\]?",
+    r"|^[ \t]*\[\[?[ \t]*(?P<header>(?i:prefix|cache|settings|step|page))[ \t]*\]\]?",
     re.DOTALL | re.MULTILINE,
 )
 
@@ -62,19 +62,23 @@ def write_atomically(path: Path, text: str) -> None:
 def inline(value: object) -> str:
     """A value as TOML. tomli-w would move a list's tables out to the end of the file."""
     if isinstance(value, dict):
-        return "{ " + ", ".join(f"{key} = {inline(item)}" for key, item in value.items()) + " }"
+        return "{ " + ", ".join(f"{_key(key)} = {inline(item)}" for key, item in value.items()) + " }"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(inline, value)) + "]"
     return tomli_w.dumps({"v": value}).removeprefix("v = ").rstrip("\n")
+
+
+def _key(key: str) -> str:
+    return tomli_w.dumps({key: 0}).removesuffix(" = 0\n")
 
 
 def _lines(table: Table) -> str:
     lines = []
     for key, value in table.items():
         if isinstance(value, list | tuple) and len(inline(value)) > 80:
-            lines.append(f"{key} = [\n" + "".join(f"  {inline(item)},\n" for item in value) + "]\n")
+            lines.append(f"{_key(key)} = [\n" + "".join(f"  {inline(item)},\n" for item in value) + "]\n")
         elif isinstance(value, list | tuple | dict):
-            lines.append(f"{key} = {inline(value)}\n")
+            lines.append(f"{_key(key)} = {inline(value)}\n")
         else:
             # A multi-line string would turn CRLF into LF.
             lines.append(tomli_w.dumps({key: value}, multiline_strings="\r" not in str(value)))
@@ -87,6 +91,7 @@ def _render(session: Session) -> Sections:
         ("", _lines({"format": FORMAT, **session.options.to_table()})),
         *[(name, f"[{name}]\n{_lines(t)}" if t else "") for name, t in zip(_TABLES[1:], tables, strict=True)],
         *[("step", "[[step]]\n" + _lines({"do": step.do, **step.to_table()})) for step in session.steps],
+        *[("page", f"[[page]]\n{_lines(page)}") for page in session.pages],
     ]
 
 
@@ -107,19 +112,22 @@ def _split(text: str) -> Sections:
 
 
 def _keep_typed(new: Sections, old: Sections, typed: Sections) -> list[str]:
-    tables = {name: text for name, text in typed if name != "step"}
+    tables = {name: text for name, text in typed if name in _TABLES}
     texts = []
     for (name, now), (_, was) in zip(new[: len(_TABLES)], old, strict=False):
         texts.append(tables.get(name, now) if now == was else _comments(tables.get(name, "")) + now)
-    new_steps, old_steps = ([text for _, text in sections[len(_TABLES) :]] for sections in (new, old))
-    typed_steps = [text for name, text in typed if name == "step"]
-    if len(typed_steps) != len(old_steps):
-        raise InputError("the steps were typed as an inline array")
-    return texts + _keep_steps(new_steps, old_steps, typed_steps)
+    for kind in ("step", "page"):
+        now_listed, was_listed, typed_listed = (
+            [text for name, text in one if name == kind] for one in (new, old, typed)
+        )
+        if len(typed_listed) != len(was_listed):
+            raise InputError(f"each {kind} was typed in an inline array")
+        texts += _keep_listed(now_listed, was_listed, typed_listed)
+    return texts
 
 
-def _keep_steps(new: list[str], old: list[str], typed: list[str]) -> list[str]:
-    """An unchanged step keeps its text, wherever it has moved. Another's comments stay where it stood."""
+def _keep_listed(new: list[str], old: list[str], typed: list[str]) -> list[str]:
+    """An unchanged table keeps its text, wherever it has moved. Another's comments stay where it stood."""
     waiting: defaultdict[str, deque[int]] = defaultdict(deque)
     for index, text in enumerate(old):
         waiting[text].append(index)

@@ -2,9 +2,11 @@
 
 import asyncio
 import signal
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from textual.app import SystemCommand
@@ -15,7 +17,9 @@ from prefixlab.config.settings import Config
 from prefixlab.render.palette import Palette
 from prefixlab.render.text import safe
 from prefixlab.tui.commands import COMMANDS, Keys
+from prefixlab.tui.composer import Composer
 from prefixlab.tui.main_screen import MainScreen
+from prefixlab.tui.stage import Stage
 from prefixlab.tui.widgets import PaletteApp
 from prefixlab.tui.workspace import Workspace
 
@@ -36,9 +40,11 @@ class PrefixLab(PaletteApp):
     TITLE = "prefixlab"
     CSS_PATH = "app.tcss"
 
-    def __init__(self, workspace: Workspace, config: Config) -> None:
+    def __init__(
+        self, workspace: Workspace, config: Config, first: Callable[[Composer], None] | None = None
+    ) -> None:
         super().__init__()
-        self.config = config
+        self.config, self._first, self.composers = config, first, []
         self.animation_level = "none"
         self._theme_name = config.theme_name
         self._use_theme(config.theme_name)
@@ -51,6 +57,8 @@ class PrefixLab(PaletteApp):
         self.set_keymap(self.main.keys.keymap)
         for fault in (*self.main.workspace.catalogue.faults, *self.config.faults):
             self.notify(safe(fault), severity="warning", markup=False, timeout=20)
+        if self._first:
+            self._first(self.main)
         if not self.is_headless:
             for name in ("SIGHUP", "SIGTERM"):
                 # Windows has neither the first signal nor such handlers.
@@ -59,8 +67,14 @@ class PrefixLab(PaletteApp):
 
     def _cut_short(self) -> None:
         """With its terminal gone the app may not get to end in order, so the work is saved first."""
-        self.main.workspace.rescue()
+        self.rescue()
         self.exit()
+
+    def rescue(self) -> list[Path]:
+        """Save all unsaved work without asking. Returns the files that hold it."""
+        for composer in self.composers:
+            composer.workspace.rescue()
+        return [path for composer in self.composers if (path := composer.workspace.rescued)]
 
     def _use_theme(self, name: str) -> None:
         self._theme_name, self.palette = name, Palette(self.config.themes[name], no_colour=self.no_color)
@@ -81,14 +95,14 @@ class PrefixLab(PaletteApp):
         self.notify(safe(f"Theme: {self._theme_name}"), markup=False, timeout=1.5)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for name, title, what, _ in COMMANDS if screen is self.main else ():
-            if self.main.allows(name):
-                key = self.main.keys.label(name).replace("[", "\\[")
-                yield SystemCommand(title, what + f" ({key})" * bool(key), partial(self.main.perform, name))
+        for name, title, what, _ in COMMANDS:
+            if isinstance(screen, Stage) and screen.allows(name):
+                key = screen.keys.label(name).replace("[", "\\[")
+                yield SystemCommand(title, what + f" ({key})" * bool(key), partial(screen.perform, name))
 
     async def action_quit(self) -> None:
         """Textual's own ctrl+q, which reaches here from any dialog."""
-        self.main.perform("quit")
+        import_module("prefixlab.tui.files").quit(self.main)
 
     def action_help_quit(self) -> None:
         self.notify("Esc closes this; ctrl+q quits.")

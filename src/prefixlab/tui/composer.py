@@ -1,6 +1,7 @@
 """The main screen's changes to the session."""
 
 from collections.abc import Callable, Sequence
+from typing import cast
 
 from msgspec.structs import replace
 
@@ -15,7 +16,8 @@ from prefixlab.session.simulation import Applied
 from prefixlab.tui.background import work_for
 from prefixlab.tui.commands import Keys
 from prefixlab.tui.stage import Stage
-from prefixlab.tui.widgets import Hint
+from prefixlab.tui.timeline import STRETCH
+from prefixlab.tui.widgets import Hint, PaletteApp
 from prefixlab.tui.workspace import Place, Workspace
 from prefixlab.whatif.better import Appraisal
 from prefixlab.whatif.comparison import Comparison
@@ -39,6 +41,7 @@ class Composer(Stage):
         self.workspace, self.config = workspace, config
 
     def on_mount(self) -> None:
+        cast(PaletteApp, self.app).composers.append(self)
         self.load(self.workspace)
 
     @property
@@ -47,8 +50,11 @@ class Composer(Stage):
 
     def load(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        turns = workspace.session.turns
-        self.show(workspace.comparison, (middle_turn(turns) if turns <= 40 else 1, None))
+        self.show(workspace.comparison, self.first_place())
+
+    def first_place(self) -> Place:
+        turns = self.session.turns
+        return middle_turn(turns) if turns <= STRETCH else 1, None
 
     def session_name(self) -> str:
         path = self.workspace.path
@@ -75,10 +81,21 @@ class Composer(Stage):
                 hint("add_turn", "add turn"),
             ]
             own += [hint("undo", "undo")]
-        words = ("model", "save", "caching", "compare", "chart", "details", "open", "theme", "quit")
+        words = (
+            "lessons",
+            "model",
+            "save",
+            "caching",
+            "compare",
+            "chart",
+            "details",
+            "open",
+            "theme",
+            "quit",
+        )
         return [
             *own,
-            *[hint(word, word) for word in words],
+            *[hint(word, word) for word in words if self.allows(word)],
             ("^p", "commands", "app.command_palette"),
             hint("help", "help"),
         ]
@@ -182,12 +199,7 @@ class Composer(Stage):
         rows, here = self.timeline.simulation.rows, self.timeline.selected
         for index in (*range(here + 1, len(rows)), *range(min(here, len(rows)))):
             row = rows[index]
-            if (
-                not isinstance(row, Outcome)
-                or row.error
-                or row.voided
-                or row.cause not in (None, "first_request")
-            ):
+            if not isinstance(row, Outcome) or row.error or row.voided or row.missed:
                 self.timeline.jump(index)
                 return
         self.notify("There is no other miss.")

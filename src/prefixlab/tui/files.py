@@ -5,16 +5,22 @@ from collections.abc import Callable
 from functools import partial
 from os.path import expanduser
 from pathlib import Path
+from typing import cast
 
 from prefixlab.core.errors import InputError
 from prefixlab.core.tables import Table
+from prefixlab.engine.outcome import Outcome
+from prefixlab.render import export as exports
 from prefixlab.render.text import safe, say
 from prefixlab.session.document import Session
 from prefixlab.session.reading import EXAMPLE, read_session
+from prefixlab.session.writing import write_atomically
 from prefixlab.tui.composer import Composer
 from prefixlab.tui.dialogs import Answer, Option, Picker, Question
 from prefixlab.tui.fields import Field
 from prefixlab.tui.form import Form
+from prefixlab.tui.stage import Stage
+from prefixlab.tui.widgets import PaletteApp
 from prefixlab.tui.workspace import Workspace
 
 Then = Callable[[], None]
@@ -24,31 +30,39 @@ def _path(typed: str) -> Path:
     return Path(expanduser(typed.strip()))  # noqa: PTH111  # Path.expanduser raises for an unknown user
 
 
-def _after_saving(screen: Composer, then: Then) -> None:
+def after_saving(screen: Composer, then: Then) -> None:
+    screen.put_away()
     if not screen.workspace.unsaved:
         then()
         return
     answers: list[Answer] = [("s", "save", partial(save, screen, then)), ("d", "discard", then)]
-    screen.open(Question("Unsaved changes", "Save this session first?", answers))
+    screen.open(Question("Unsaved changes", f"Save {screen.session.title or 'this session'} first?", answers))
 
 
-def quit(screen: Composer) -> None:
-    def leave() -> None:
-        screen.workspace.discard()
+def quit(screen: Stage) -> None:
+    """A lesson's composer can lie over the main one, and each is asked about."""
+    composers = cast(PaletteApp, screen.app).composers
+
+    def ask(left: list[Composer]) -> None:
+        if left:
+            after_saving(left[-1], partial(ask, left[:-1]))
+            return
+        for composer in composers:
+            composer.workspace.discard()
         screen.app.exit()
 
-    _after_saving(screen, leave)
+    ask(composers)
 
 
 def new(screen: Composer) -> None:
     catalogue = screen.workspace.catalogue
     session = Session(model=catalogue.model(screen.config.file.model).id)
-    _after_saving(screen, lambda: screen.load(Workspace(session, catalogue)))
+    after_saving(screen, lambda: screen.load(Workspace(session, catalogue)))
 
 
 def example(screen: Composer) -> None:
     catalogue = screen.workspace.catalogue
-    _after_saving(screen, lambda: screen.load(Workspace(read_session(EXAMPLE, catalogue), catalogue)))
+    after_saving(screen, lambda: screen.load(Workspace(read_session(EXAMPLE, catalogue), catalogue)))
 
 
 def open(screen: Composer) -> None:
@@ -61,7 +75,7 @@ def _browse(screen: Composer, path: Path) -> None:
     try:
         if not path.is_dir():
             workspace = Workspace.open(path, screen.workspace.catalogue)
-            _after_saving(screen, partial(screen.load, workspace))
+            after_saving(screen, partial(screen.load, workspace))
             return
         entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
         files = [(entry.name, entry) for entry in entries if entry.suffix.lower() == ".toml"]
@@ -85,25 +99,55 @@ def save(screen: Composer, then: Then | None = None) -> None:
         save_as(screen, then)
 
 
-def save_as(screen: Composer, then: Then | None = None) -> None:
-    name = re.sub(r"\W+", "-", screen.session.title.lower()).strip("-")[:60] or "session"
-
+def _ask_path(screen: Composer, title: str, help: str, suggested: Path, then: Callable[[Path], None]) -> None:
     def submit(values: Table) -> None:
         path = _path(values.get("file", ""))
         if not path.name:
             raise InputError("give a file name")
-        screen.call_later(
-            _save_to, screen, path if path.suffix else path.with_name(f"{path.name}.toml"), then
-        )
+        screen.app.call_later(then, path if path.suffix else path.with_name(path.name + suggested.suffix))
 
-    field = Field("file", "a name or a path", str(screen.workspace.path or f"{name}.toml"))
-    screen.open(Form("Save as", [field], submit))
+    screen.open(Form(title, [Field("file", help, str(suggested))], submit))
+
+
+def _file_name(screen: Composer) -> Path:
+    name = re.sub(r"\W+", "-", screen.session.title.lower()).strip("-")[:60] or "session"
+    return screen.workspace.path or Path(f"{name}.toml")
+
+
+def save_as(screen: Composer, then: Then | None = None) -> None:
+    _ask_path(
+        screen, "Save as", "a name or a path", _file_name(screen), lambda path: _save_to(screen, path, then)
+    )
 
 
 def _save_to(screen: Composer, path: Path, then: Then | None) -> None:
-    def write() -> None:
+    _write(screen, path, partial(screen.workspace.save, path), partial(save_as, screen, then), then)
+
+
+def export(screen: Composer) -> None:
+    def write(path: Path) -> None:
+        palette, selected = cast(PaletteApp, screen.app).palette, screen.timeline.current
+        turn = selected.turn if isinstance(selected, Outcome) else None
+        write_atomically(
+            path, exports.export(screen.shown.finish(), exports.format_of(path), palette, only=turn)
+        )
+
+    def chosen(path: Path) -> None:
+        _write(screen, path, partial(write, path), partial(export, screen), None)
+
+    _ask_path(
+        screen,
+        "Export",
+        "ends in .svg for a picture, or .md for Markdown",
+        _file_name(screen).with_suffix(".svg"),
+        chosen,
+    )
+
+
+def _write(screen: Composer, path: Path, write: Then, elsewhere: Then, then: Then | None) -> None:
+    def attempt() -> None:
         try:
-            screen.workspace.save(path)
+            write()
         except InputError as error:
             screen.complain(f"Not saved: {error}")
             return
@@ -114,7 +158,7 @@ def _save_to(screen: Composer, path: Path, then: Then | None) -> None:
 
     if screen.workspace.would_overwrite(path):
         state = "has changed since it was opened" if path == screen.workspace.path else "exists already"
-        answers: list[Answer] = [("r", "replace it", write), ("s", "save as", partial(save_as, screen, then))]
+        answers: list[Answer] = [("r", "replace it", attempt), ("s", "save as", elsewhere)]
         screen.open(Question("Replace the file?", f"{path} {state}.", answers))
     else:
-        write()
+        attempt()

@@ -50,6 +50,10 @@ class MainScreen(Composer):
             self.key_bar,
         )
 
+    @property
+    def previewing(self) -> bool:
+        return self._origin is not None
+
     def hints(self) -> Sequence[Hint]:
         if not self._origin:
             return super().hints()

@@ -33,10 +33,8 @@ def theme(screen: Stage) -> None:
 def details(screen: Stage) -> None:
     row = screen.timeline.current
     if isinstance(row, Outcome):
-        title, lines = (
-            plain(explain.title(row)),
-            explain.details(row, screen.usage(row)),
-        )
+        diagnosis = screen.shown.simulation.catalogue.diagnosis(row)
+        title, lines = plain(explain.title(row)), explain.details(row, screen.usage(row), diagnosis)
     else:
         title = "Details"
         lines = [

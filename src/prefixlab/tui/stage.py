@@ -41,11 +41,11 @@ class Stage(Screen[None]):
         """Of the selected edit: None while it is worked out, or the reason that it cannot be."""
         self._appraised: object = None
         self._opening: Awaitable[None] | None = None
-        self.top = Lines(self._top, "top", "panel")
+        self.top = Lines(self.top_lines, "top", "panel")
         self.columns = Lines(lambda *_: [self.timeline.drawing().heading()], "columns")
         self.timeline = TimelineView(comparison.simulation, self.selection_changed, self.columns.redraw)
         self.legend = Lines(self._legend, "legend")
-        self.inspector = Lines(self._inspector, "inspector")
+        self.inspector = Lines(self.lower_lines, "inspector")
 
     @cached_property
     def key_bar(self) -> KeyBar:
@@ -80,9 +80,15 @@ class Stage(Screen[None]):
         if self.allows(name):
             module = next(command.module for command in COMMANDS if command.name == name)
             if module:
-                getattr(import_module(f"prefixlab.tui.{module}"), name)(self)
+                try:
+                    getattr(import_module(f"prefixlab.tui.{module}"), name)(self)
+                except InputError as error:
+                    self.complain(error)
             else:
                 getattr(self, f"action_{name}")()
+
+    def put_away(self) -> None:
+        """Keep what can be kept without asking, before the screen is left."""
 
     def session_name(self) -> str:
         return ""
@@ -107,7 +113,7 @@ class Stage(Screen[None]):
         self.notify(say(str(error))[0][0], severity="error", markup=False, timeout=8)
 
     def redraw(self) -> None:
-        self.legend.set_class(bool(self.shown.simulation.notes), "noted")
+        self.legend.set_class(bool(self.remarks()), "noted")
         for lines in (self.top, self.columns, self.legend, self.inspector, self.key_bar):
             lines.redraw()
         self.timeline.refresh()
@@ -154,19 +160,20 @@ class Stage(Screen[None]):
         self.appraisal = f"It has no price of its own, as later steps need it: {error}"
         self.inspector.redraw()
 
-    def _top(self, width: int, height: int) -> list[Line]:
+    def top_lines(self, width: int, height: int) -> list[Line]:
         return [
             summary.heading(self.shown.simulation, width, self.session_name()),
             summary.totals(self.shown, width),
         ]
 
     def _legend(self, width: int, height: int) -> list[Line]:
-        notes = self.shown.simulation.notes
-        if not notes:
-            return [legend(width)]
-        more = f" (+{len(notes) - 1}: {self.keys.label('rules')})" * (len(notes) > 1)
-        note = [*say(f" {notes[0]}", "warning"), *say(more, "accent")]
-        return [legend(width), spread(note[:1], note[1:], width)]
+        first, *others = self.remarks() or [[]]
+        more = f" (+{len(others)}: {self.keys.label('rules')})" * bool(others)
+        return [legend(width), spread(first, say(more, "accent"), width)]
+
+    def remarks(self) -> list[Line]:
+        """The first stands under the legend."""
+        return [say(f" {note}", "warning") for note in self.shown.simulation.notes]
 
     def panels(self, *, compact: bool = False) -> list[inspector.Panel]:
         row = self.timeline.current
@@ -182,7 +189,7 @@ class Stage(Screen[None]):
         except InputError as error:
             return {"error": str(error)}
 
-    def _inspector(self, width: int, height: int) -> list[Line]:
+    def lower_lines(self, width: int, height: int) -> list[Line]:
         chart = partial(_chart, self.shown) if self.shown.done else lambda *_: inspector.WORKING
         return inspector.arrange(self.panels(compact=height < 10), width, height, self.more_hint(), chart)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from time import perf_counter
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from textual import events
 from textual.app import App
@@ -13,11 +13,16 @@ from textual.widget import Widget
 from prefixlab.render.palette import Palette
 from prefixlab.render.text import Line, fit, safe, width_of
 
+if TYPE_CHECKING:
+    from prefixlab.tui.composer import Composer
+
 
 class PaletteApp(App[None]):
     """What the widgets need from the app."""
 
     palette: Palette
+    composers: list["Composer"]
+    """Every one that has been opened, oldest first."""
     last_input = 0.0
     """When the last key or click came, by `perf_counter`."""
 
@@ -95,7 +100,7 @@ class KeyBar(Lines):
 
     def _bar(self, width: int, height: int) -> list[Line]:
         hints = [
-            ([(f" {safe(key)}", "bold accent"), (f" {what} ", "text")], act)
+            ([(f" {safe(key)}", "bold accent"), (f" {what} " * bool(what), "text")], act)
             for key, what, act in self._hints()
             if key
         ]

@@ -106,3 +106,9 @@ class Catalogue:
                 f"the vendor {model.vendor} failed to give a usage: {describe_exception(error)}"
             ) from error
         return usage
+
+    def diagnosis(self, outcome: Outcome) -> str | None:
+        if outcome.error or outcome.predecessor is None:
+            return None
+        with self.blaming():
+            return self.vendor(outcome.request.model).diagnosis(outcome)

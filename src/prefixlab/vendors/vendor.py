@@ -66,6 +66,10 @@ class Vendor:
         }
         return fill_usage(self.usage_shape or _PLAIN_USAGE, counts)
 
+    def diagnosis(self, outcome: Outcome) -> str | None:
+        """What the API's cache diagnostics, if it has any, would say of a request and its predecessor."""
+        return None
+
     def edits(self, spot: Spot) -> Iterable[Edit]:
         """Rows for the edit menu, beside those that every vendor has."""
         return ()

@@ -1,0 +1,1 @@
+"""Teaching sessions: their files, their figures, and a learner's progress."""
