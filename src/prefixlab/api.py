@@ -12,7 +12,7 @@ from prefixlab.engine.outcome import Outcome, Totals
 from prefixlab.extensions.loading import load_catalogue
 from prefixlab.session.document import Breakpoint, CachePlan, Prefix, Session
 from prefixlab.session.editing import insert
-from prefixlab.session.reading import EXAMPLE, parse_session, read_session
+from prefixlab.session.reading import EXAMPLE, checked, parse_session, read_session
 from prefixlab.session.writing import dump_session, write_atomically
 from prefixlab.vendors.catalogue import Catalogue
 from prefixlab.whatif.comparison import Comparison
@@ -55,11 +55,10 @@ def example() -> Session:
 
 def save(session: Session, path: str | PathLike[str], *, catalogue: Catalogue | None = None) -> None:
     """Write a session atomically. The comments of a session file that is there already are kept."""
-    target = Path(path)
+    target, catalogue = Path(path), catalogue or _installed()
     with located(target):
         typed = read_text(target) if target.exists() else ""
-        text = dump_session(session, catalogue or _installed(), typed)
-        loads(text, catalogue=catalogue)
+        text = dump_session(checked(session, catalogue), catalogue, typed)
     write_atomically(target, text)
 
 
@@ -71,7 +70,11 @@ def run(
     if not isinstance(session, Session):
         loaded = load(session, catalogue=catalogue)
         with located(session):
-            return run(loaded, model=model, catalogue=catalogue)
+            return _report(loaded, model, catalogue)
+    return _report(checked(session, catalogue), model, catalogue)
+
+
+def _report(session: Session, model: str | None, catalogue: Catalogue) -> Report:
     comparison = Comparison(session, catalogue, model=model)
     comparison.simulation.finish()
     return Report(comparison)

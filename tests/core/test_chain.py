@@ -42,6 +42,25 @@ def test_an_edited_and_cut_chain_equals_one_built_from_what_is_left(blocks, edit
     assert [chain.through(VISIBLE, n).digest for n, *_ in expected] == [digest for _, digest, *_ in expected]
 
 
+@given(
+    st.lists(BLOCKS, max_size=40),
+    st.sets(st.integers(0, 39)),
+    st.integers(0, 40),
+    st.lists(BLOCKS, max_size=9),
+)
+def test_where_two_chains_part(blocks, gone, cut, more):
+    blocks = [Block("user", block.digest, block.digest, 0) for block in blocks]
+    more = [Block("user", block.digest, block.digest, 0) for block in more]
+    first = [block for slot, block in enumerate(blocks) if slot not in gone]
+    second = first[:cut] + more
+    holed = chain_of(blocks).replaced({slot: blocks[slot].removed() for slot in gone if slot < len(blocks)})
+    same = 0
+    while same < min(len(first), len(second)) and first[same].digest == second[same].digest:
+        same += 1
+    rest = ([*first, None][same], [*second, None][same]) if same < len(first) else (None, None)
+    assert holed.parting(chain_of(second)) == (sum(block.tokens for block in first[:same]), *rest)
+
+
 @given(st.lists(BLOCKS, max_size=6), st.lists(BLOCKS, max_size=6))
 def test_digests_are_equal_only_for_the_same_blocks_in_the_same_order(first, second):
     same = [block.digest for block in first] == [block.digest for block in second]

@@ -164,3 +164,13 @@ def test_prices_are_todays_by_default():
     assert (
         prefixlab.run(prefixlab.loads('model = "gpt-4o"')).to_json()["prices_on"] == date.today().isoformat()
     )
+
+
+def test_a_session_built_in_python_is_read_like_a_file():
+    def built(*steps):
+        return prefixlab.Session(model="claude-opus-5-5", steps=steps)
+
+    turn = prefixlab.steps.Turn(user=[600, 400])
+    assert prefixlab.run(built(turn, prefixlab.steps.Pause(duration="20m"), turn)).turn(2).cause == "expired"
+    with pytest.raises(prefixlab.InputError, match=r"step 1 \(turn\): user: -5 is negative"):
+        prefixlab.run(built(prefixlab.steps.Turn(user=-5)))

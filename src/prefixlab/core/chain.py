@@ -203,6 +203,27 @@ class Chain(_Totals, frozen=True):
                     blocks -= 1
             chain = chain.rest
 
+    def parting(self, other: Chain) -> tuple[int, Block | None, Block | None]:
+        """The tokens that two chains share at the start, and the next block of each if this one goes on."""
+        ours, theirs, shared = self._trees()[1][::-1], other._trees()[1][::-1], 0
+        while True:
+            for stack in (ours, theirs):
+                while stack and not stack[-1].visible:
+                    stack.pop()
+            if not ours:
+                return shared, None, None
+            mine, yours = ours[-1], theirs[-1] if theirs else None
+            if yours and (mine.digest, mine.visible) == (yours.digest, yours.visible):
+                shared += ours.pop().tokens
+                theirs.pop()
+            elif isinstance(yours, Span) and yours.slots > mine.slots:
+                theirs[-1:] = yours.right, yours.left
+            elif isinstance(mine, Span):
+                ours[-1:] = mine.right, mine.left
+            else:
+                assert not isinstance(yours, Span)
+                return shared, mine, yours
+
     def replaced(self, changes: Mapping[int, Block]) -> Chain:
         """The chain with other blocks in some slots."""
         slots = sorted(changes)

@@ -1,10 +1,10 @@
 """A cache that writes only at breakpoints, and finds entries by looking back from them."""
 
-from copy import copy
 from itertools import pairwise
 from typing import Self
 
 from prefixlab.core.blocks import Block
+from prefixlab.core.copying import shallow_copy
 from prefixlab.core.models import CacheRules
 from prefixlab.core.request import Marker, Request
 from prefixlab.core.times import Duration
@@ -22,7 +22,7 @@ class BreakpointCache(Cache):
         self._automatic_kinds = frozenset(rules.boundaries or rules.markable)
 
     def copy(self) -> Self:
-        twin = copy(self)
+        twin = shallow_copy(self)
         twin._store = self._store.copy()
         return twin
 

@@ -1,12 +1,11 @@
 """Where two requests first differ."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 
 from msgspec import Struct
 
 from prefixlab.core.blocks import Block
-from prefixlab.core.chain import VISIBLE, Chain
+from prefixlab.core.chain import Chain
 from prefixlab.core.models import LEVELS, Level
 from prefixlab.core.request import Head, Request
 
@@ -72,16 +71,8 @@ def _list_difference(
 
 
 def _chain_difference(old: Chain, new: Chain, offset: int) -> Difference | None:
-    if new.through(VISIBLE, old.visible).digest == old.digest:
-        return None
-
-    def differs(blocks: int) -> bool:
-        return old.through(VISIBLE, blocks).digest != new.through(VISIBLE, blocks).digest
-
-    blocks = bisect_left(range(old.visible + 1), True, key=differs)
-    was = old.through(VISIBLE, blocks)
-    now = new.through(VISIBLE, blocks).last if blocks <= new.visible else None
-    return _block_difference("messages_changed", offset + was.tokens - was.last.tokens, was.last, now)
+    shared, was, now = old.parting(new)
+    return _block_difference("messages_changed", offset + shared, was, now) if was else None
 
 
 def _block_difference(cause: str, offset: int, old: Block | None, new: Block | None) -> Difference:

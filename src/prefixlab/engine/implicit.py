@@ -1,10 +1,10 @@
 """Caches that need no breakpoints and charge nothing for writing."""
 
 from bisect import bisect_right, insort
-from copy import copy
 from operator import attrgetter
 from typing import Self
 
+from prefixlab.core.copying import shallow_copy
 from prefixlab.core.models import CacheRules
 from prefixlab.core.request import Request
 from prefixlab.engine.cache import BELOW_MINIMUM, NO_BREAKPOINT, Cache, Entry, Served
@@ -23,7 +23,7 @@ class RequestEndCache(Cache):
         self._by_length: list[Entry] = []
 
     def copy(self) -> Self:
-        twin = copy(self)
+        twin = shallow_copy(self)
         twin._store, twin._by_length = self._store.copy(), self._by_length.copy()
         return twin
 
@@ -76,7 +76,7 @@ class IntervalCache(Cache):
         self._recent: list[Entry] = []
 
     def copy(self) -> Self:
-        twin = copy(self)
+        twin = shallow_copy(self)
         twin._recent = self._recent.copy()
         return twin
 

@@ -1,7 +1,6 @@
 """The API's side of a session: it takes requests in order of time, and says what each reads and costs."""
 
 from collections.abc import Callable
-from copy import copy
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Protocol
@@ -9,6 +8,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from prefixlab.core.chain import Chain
+from prefixlab.core.copying import shallow_copy
 from prefixlab.core.errors import InputError
 from prefixlab.core.models import Model
 from prefixlab.core.money import total
@@ -25,7 +25,7 @@ class _Terms:
     """What follows from a setup, worked out once."""
 
     def __init__(self, setup: Setup, day: date, vendor: "Rules") -> None:
-        self.vendor = vendor
+        self.vendor, self.timed = vendor, vendor.prices_by_time
         self.tariff = Tariff(setup, day)
         conflicts = [c for c in setup.model.conflicts.values() if c.applies(setup.settings)]
         self.refusal = next((c.error for c in conflicts if not c.keep_alive_only), None)
@@ -34,6 +34,9 @@ class _Terms:
 
 class Rules(Protocol):
     """What the engine needs from a vendor."""
+
+    @property
+    def prices_by_time(self) -> bool: ...
 
     def open_cache(self, model: Model) -> Cache: ...
 
@@ -49,7 +52,7 @@ class Server:
         self._terms: dict[Setup, _Terms] = {}
 
     def copy(self) -> "Server":
-        twin = copy(self)
+        twin = shallow_copy(self)
         twin._caches = {model: cache.copy() for model, cache in self._caches.items()}
         return twin
 
@@ -88,7 +91,9 @@ class Server:
             raise InputError(
                 f"the vendor {model.vendor} served {served!r} for a request of {tokens:,} tokens"
             )
-        factor = terms.vendor.price_factor(model, self._start + _MILLISECOND * request.at)
+        factor = (
+            terms.vendor.price_factor(model, self._start + _MILLISECOND * request.at) if terms.timed else None
+        )
         rates = terms.tariff.rates(tokens, factor)
         return Outcome(
             kind,

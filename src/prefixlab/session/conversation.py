@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from copy import copy
 from typing import TYPE_CHECKING, NamedTuple
 
 from prefixlab.core.blocks import Block
 from prefixlab.core.chain import Chain
+from prefixlab.core.copying import shallow_copy
 from prefixlab.core.errors import InputError, located, unknown
 from prefixlab.core.models import Model, Value
 from prefixlab.core.request import Head, Setup
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 Hook = Callable[["Conversation"], None]
 Versions = tuple[Block, "Versions | None"]
 
+MAX_PREFIX_BLOCKS = 2000
 ESTIMATED = "Sizes of real text are estimates, at four bytes a token; real counts often differ by a quarter."
 
 
@@ -71,7 +72,7 @@ class Conversation:
             self.set_plan(session.cache)
 
     def copy(self) -> Conversation:
-        twin = copy(self)
+        twin = shallow_copy(self)
         twin.history, twin.notes = self.history.copy(), self.notes.copy()
         twin.hooks, twin.versions = self.hooks.copy(), self.versions.copy()
         return twin
@@ -102,6 +103,10 @@ class Conversation:
             self._images = not self._images
             self._refit()
         if self._head is None:
+            if len(self._tools) + len(self._system) > MAX_PREFIX_BLOCKS:
+                raise InputError(
+                    f"the tools and the system prompt are over the limit of {MAX_PREFIX_BLOCKS:,} blocks"
+                )
             self._head = Head.of(self.setup, self._tools, self._system)
             self.history.edited = True
         return self._head

@@ -1,7 +1,6 @@
 """The messages that a client holds, and which of their thinking blocks still stand."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from copy import copy
 from itertools import takewhile
 
 from msgspec import Struct
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 
 from prefixlab.core.blocks import Binding, Block, Kind, Part, fingerprint, part_name
 from prefixlab.core.chain import EMPTY, POWERS, SLOTS, Chain
+from prefixlab.core.copying import shallow_copy
 from prefixlab.core.errors import InputError
 from prefixlab.core.request import Head
 from prefixlab.engine.thinking import Standing
@@ -42,7 +42,7 @@ class History:
         self._serial = 0
 
     def copy(self) -> "History":
-        twin = copy(self)
+        twin = shallow_copy(self)
         twin._ends, twin._image_slots = self._ends.copy(), self._image_slots.copy()
         return twin
 

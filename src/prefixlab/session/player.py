@@ -1,12 +1,12 @@
 """Plays turns as a client would: it keeps the clock, sends the requests, and copes with a 400."""
 
 from contextlib import suppress
-from copy import copy
 from functools import lru_cache
 
 from msgspec.structs import replace
 
 from prefixlab.core.chain import Chain
+from prefixlab.core.copying import shallow_copy
 from prefixlab.core.errors import InputError
 from prefixlab.core.request import Head, Request
 from prefixlab.core.times import DAY
@@ -58,7 +58,7 @@ class Player:
         self._by_turn: list[Outcome | None] = []
 
     def copy(self) -> "Player":
-        twin = copy(self)
+        twin = shallow_copy(self)
         twin.conversation, twin.reasoning = self.conversation.copy(), self.reasoning.copy()
         twin._server, twin._by_turn = self._server.copy(), self._by_turn.copy()
         return twin

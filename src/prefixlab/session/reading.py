@@ -51,6 +51,19 @@ def session_from(table: Table, catalogue: Catalogue) -> Session:
     )
 
 
+def checked(session: Session, catalogue: Catalogue) -> Session:
+    """A session that was built in Python, read as its file would be: constructors check nothing."""
+    tables = {
+        "prefix": session.prefix.to_table(),
+        "cache": session.cache.to_table(),
+        "settings": session.settings,
+    }
+    steps = [{"do": step.do, **step.to_table()} for step in session.steps]
+    return session_from(
+        {**session.options.to_table(), **tables, "step": steps, "page": [*session.pages]}, catalogue
+    )
+
+
 def _table(table: Table, name: str) -> Table:
     value = table.get(name, {})
     if not isinstance(value, dict):

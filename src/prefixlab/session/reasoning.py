@@ -1,10 +1,10 @@
 """The client's side of the thinking check: what fails, what is dropped, and what the model then sees."""
 
 from collections.abc import Iterable
-from copy import copy
 
 from prefixlab.core.blocks import Block
 from prefixlab.core.chain import SLOTS, THOUGHTS, Chain
+from prefixlab.core.copying import shallow_copy
 from prefixlab.core.models import Model
 from prefixlab.core.request import Head, message_path
 from prefixlab.engine.outcome import Fate, Voided
@@ -23,7 +23,7 @@ class Reasoning:
         self._readers: dict[Model, Reader] = {}
 
     def copy(self) -> "Reasoning":
-        twin = copy(self)
+        twin = shallow_copy(self)
         twin._counted, twin._last_turn_on = self._counted.copy(), self._last_turn_on.copy()
         return twin
 

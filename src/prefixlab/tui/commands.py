@@ -9,7 +9,7 @@ from textual.keys import format_key
 
 from prefixlab.config.keys import split_keys
 from prefixlab.render.bars import legend_parts
-from prefixlab.render.text import Line, say, table, width_of
+from prefixlab.render.text import Line, beside, say, table, width_of
 
 
 class Command(NamedTuple):
@@ -22,7 +22,7 @@ class Command(NamedTuple):
 
 
 COMMANDS = (
-    Command("edit", "Try an edit", "every edit before this turn, priced"),
+    Command("edit", "Try an edit", "every one here, priced"),
     Command("add_turn", "Add a turn", "after this one", "step_forms"),
     Command("add_step", "Add a step", "of any kind, before this turn", "step_forms"),
     Command("change", "Change", "the selected turn or edit", "step_forms"),
@@ -37,15 +37,15 @@ COMMANDS = (
     Command("go_to", "Go to turn", "by its number", "session_forms"),
     Command("model", "Model", "of the whole session", "session_forms"),
     Command("prefix", "Prefix", "the tools and the system prompt", "session_forms"),
-    Command("caching", "Caching", "breakpoints, lifetime, keep-alive", "session_forms"),
+    Command("caching", "Caching", "breakpoints, ttl, keep-alive", "session_forms"),
     Command("settings", "Settings", "thinking check, effort, batch", "session_forms"),
     Command("options", "Session", "title, price date, gap", "session_forms"),
-    Command("details", "Details", "usage, rules and sources of this row", "pages"),
+    Command("details", "Details", "usage, rules and sources", "pages"),
     Command("chart", "Chart", "the bill as it adds up", "pages"),
     Command("compare", "Compare", "the session on other models", "pages"),
-    Command("rules", "Rules", "what is documented, and what assumed", "pages"),
-    Command("plugins", "Plugins", "their models, and the age of their prices", "pages"),
-    Command("lessons", "Lessons", "learn to predict what an edit costs", "learning"),
+    Command("rules", "Rules", "documented or assumed", "pages"),
+    Command("plugins", "Plugins", "and the age of their prices", "pages"),
+    Command("lessons", "Lessons", "predict what an edit costs", "learning"),
     Command("new", "New session", "from nothing", "files"),
     Command("example", "Open the example", "the 20-turn coding agent", "files"),
     Command("open", "Open", "a session file", "files"),
@@ -90,13 +90,11 @@ def help_lines(keys: Keys, width: int) -> list[Line]:
         for name, title, what, _ in COMMANDS
     ]
     rows += [
-        [("↑ ↓", "bold accent"), ("Select", "text"), ("also PgUp, PgDn, Home, End, a click", "muted")],
+        [("↑ ↓", "bold accent"), ("Select", "text"), ("also PgUp, PgDn, Home, End", "muted")],
         [("^p", "bold accent"), ("Palette", "text"), ("search these commands", "muted")],
     ]
     lines = table(rows, "><<")
     if width >= 2 * width_of(lines[0]) + 4:
-        half = len(lines) // 2
-        lines = [
-            [*left, ("    ", "text"), *right] for left, right in zip(lines[:half], lines[half:], strict=True)
-        ]
+        half = -(-len(lines) // 2)
+        lines = beside([[*line, ("    ", "text")] for line in lines[:half]], lines[half:])
     return [say(_INTRO[0]), [], *legend_parts(full=True), [], say(_INTRO[1]), [], *lines]

@@ -122,7 +122,7 @@ class _Options(SearchRows):
 
 
 class Picker(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "pick")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "pick", priority=True)]
 
     def __init__(
         self,

@@ -17,12 +17,12 @@ class Scrolling(Canvas, can_focus=True):
     """Rows with a scrollbar. Textual's ScrollView needs a layout pass, and so a second frame, to scroll."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "step(-1)"),
-        Binding("down", "step(1)"),
-        Binding("pageup", "page(-1)"),
-        Binding("pagedown", "page(1)"),
-        Binding("home", "step(-1000000000)"),
-        Binding("end", "step(1000000000)"),
+        Binding("up", "step(-1)", priority=True),
+        Binding("down", "step(1)", priority=True),
+        Binding("pageup", "page(-1)", priority=True),
+        Binding("pagedown", "page(1)", priority=True),
+        Binding("home", "step(-1000000000)", priority=True),
+        Binding("end", "step(1000000000)", priority=True),
     ]
 
     count = 0
@@ -139,17 +139,15 @@ class SearchRows(Rows):
             ("type to search" * (not self.search), "muted"),
         ]
 
-    def check_consume_key(self, key: str, character: str | None) -> bool:
-        return character is not None and character.isprintable()
-
-    def on_key(self, event: events.Key) -> None:
-        if event.key == "backspace" or event.is_printable:
-            self.search = (
-                self.search + event.character if event.is_printable and event.character else self.search[:-1]
-            )
-            event.stop()
-            event.prevent_default()
-            self.searched()
+    def take_key(self, event: events.Key) -> bool:
+        if event.is_printable:
+            self.search += event.character or ""
+        elif event.key == "backspace":
+            self.search = self.search[:-1]
+        else:
+            return False
+        self.searched()
+        return True
 
     def on_paste(self, event: events.Paste) -> None:
         self.search += event.text.strip()[:1000]

@@ -15,10 +15,10 @@ PRICING = "being priced"
 
 class MenuView(SearchRows):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "screen.menu_apply"),
-        Binding("tab", "screen.menu_adjust"),
-        Binding("right", "screen.menu_swap"),
-        Binding("escape", "screen.menu_close"),
+        Binding("enter", "screen.menu_apply", priority=True),
+        Binding("tab", "screen.menu_adjust", priority=True),
+        Binding("right", "screen.menu_swap", priority=True),
+        Binding("escape", "screen.menu_close", priority=True),
     ]
 
     def __init__(self, on_select: Callable[[], None], on_search: Callable[[], None]) -> None:

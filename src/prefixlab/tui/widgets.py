@@ -29,6 +29,13 @@ class PaletteApp(App[None]):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Click):
             self.last_input = perf_counter()
+        # Keys are handled here or by priority bindings, and so in the order typed, however fast that is.
+        if (
+            isinstance(event, events.Key)
+            and isinstance(self.focused, Canvas)
+            and self.focused.take_key(event)
+        ):
+            return
         await super().on_event(event)
 
     def next_theme(self) -> None:
@@ -47,6 +54,10 @@ class Canvas(Widget):
     def lines_in_view(self, width: int, height: int) -> Sequence[tuple[Line, str]]:
         """Each line from the top, with its background."""
         raise NotImplementedError
+
+    def take_key(self, event: events.Key) -> bool:
+        """Whether the widget, which has the focus, has used a key that no binding should get."""
+        return False
 
     def render_lines(self, crop: Region) -> list[Strip]:
         palette = cast(PaletteApp, self.app).palette

@@ -53,6 +53,10 @@ class Vendor:
         """A named multiplier on all of the price of a request sent at `moment`, which is in UTC."""
         return None
 
+    @property
+    def prices_by_time(self) -> bool:
+        return type(self).price_factor is not Vendor.price_factor
+
     def usage(self, outcome: Outcome) -> dict[str, Any]:
         """The usage object that the API would return."""
         counts = {
