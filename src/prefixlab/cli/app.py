@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import sys
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -38,6 +39,8 @@ def launch(context: Context, path: Path | None, first: Callable[[Composer], None
 
     lab = PrefixLab(workspace, context.config, first)
     gc.freeze()
+    # The threads that read keys and write the screen must not wait 5 ms at a time behind a simulation.
+    sys.setswitchinterval(0.0005)
     try:
         lab.run()
     finally:

@@ -54,7 +54,6 @@ class PrefixLab(PaletteApp):
         return self.main
 
     def on_mount(self) -> None:
-        self.set_keymap(self.main.keys.keymap)
         for fault in (*self.main.workspace.catalogue.faults, *self.config.faults):
             self.notify(safe(fault), severity="warning", markup=False, timeout=20)
         if self._first:

@@ -20,7 +20,7 @@ ANSWER_SECONDS = 0.012
 def work_for(job: Job[object], seconds: float) -> bool:
     """Work on a job for about that long; True if it is finished."""
     deadline = perf_counter() + seconds
-    return all(perf_counter() < deadline for _ in job)
+    return all(perf_counter() < deadline and not show for show in job)
 
 
 def run_job(

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from textual.binding import Binding, BindingType
 from textual.keys import format_key
 
 from prefixlab.config.keys import split_keys
@@ -65,20 +64,14 @@ _INTRO = (
 )
 
 
-# Each gets its real keys from the keymap.
-BINDINGS: list[BindingType] = [
-    Binding(f"unbound_{name}", f"command({name!r})", title, priority=True, id=name)
-    for name, title, *_ in COMMANDS
-]
-
-
 class Keys:
     def __init__(self, keys: Mapping[str, str]) -> None:
-        self.keymap = {name: given for name, given in keys.items() if given}
+        self._keys = {name: split_keys(given) for name, given in keys.items()}
+        self.commands = {key: name for name, bound in self._keys.items() for key in bound}
 
     def label(self, name: str) -> str:
         """The command's first key, as it is shown."""
-        key = next(iter(split_keys(self.keymap.get(name, ""))), "")
+        key = next(iter(self._keys[name]), "")
         *modifiers, last = re.split(r"\+(?=.)", key)
         shown = format_key(last) if len(last) > 1 and last != "enter" else last
         return "".join({"ctrl": "^", "shift": "⇧"}.get(word, f"{word}+") for word in modifiers) + shown

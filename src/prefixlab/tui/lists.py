@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 
 from prefixlab.render.text import Line, fit, say
-from prefixlab.tui.widgets import Canvas
+from prefixlab.tui.widgets import Canvas, KeyTaker
 
 WHEEL_ROWS = 3
 
@@ -121,7 +121,7 @@ class Rows(Scrolling):
                 self.post_message(self.Chosen())
 
 
-class SearchRows(Rows):
+class SearchRows(KeyTaker, Rows):
     """A list that takes what is typed as a search."""
 
     search = ""
@@ -139,7 +139,7 @@ class SearchRows(Rows):
             ("type to search" * (not self.search), "muted"),
         ]
 
-    def take_key(self, event: events.Key) -> bool:
+    async def take_key(self, event: events.Key) -> bool:
         if event.is_printable:
             self.search += event.character or ""
         elif event.key == "backspace":

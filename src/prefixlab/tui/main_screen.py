@@ -16,7 +16,7 @@ from prefixlab.tui.composer import Change, Composer, inserted
 from prefixlab.tui.menu import MenuView
 from prefixlab.tui.widgets import Hint, Lines
 from prefixlab.tui.workspace import Place, Workspace
-from prefixlab.whatif.better import Appraisal, appraise
+from prefixlab.whatif.better import Appraisal
 from prefixlab.whatif.comparison import Comparison
 from prefixlab.whatif.edit import Edit
 from prefixlab.whatif.jobs import Job, playing
@@ -152,16 +152,16 @@ class MainScreen(Composer):
         if trial.verdict is None:
             raise InputError(trial.reason)
         if place[1] is None:
-            self.appraisal = Appraisal(trial.verdict)
+            self.appraised(Appraisal(trial.verdict))
         else:
-            self.appraisal = yield from appraise(
-                comparison.edited, place[1], (yield from menu.base_for(edit))
-            )
-        self.redraw()
+            yield from self.appraising(comparison, place[1], (yield from menu.base_for(edit)))
+
+    def appraised(self, appraisal: Appraisal | str) -> None:
+        super().appraised(appraisal)
+        self._verdict.redraw()
 
     def _cannot_make(self, error: InputError) -> None:
-        self.appraisal = str(error)
-        self.redraw()
+        self.appraised(str(error))
 
     def _verdict_panels(self, width: int, height: int) -> list[Line]:
         edit = self._previewed

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Sequence
 from functools import cached_property, lru_cache, partial
 from importlib import import_module
 
+from textual import events
 from textual.app import ComposeResult
 from textual.screen import Screen
 
@@ -15,12 +16,12 @@ from prefixlab.render.chart import cost_chart
 from prefixlab.render.text import Line, say, spread
 from prefixlab.session.simulation import Applied
 from prefixlab.tui.background import AT_ONCE_SECONDS, run_job
-from prefixlab.tui.commands import BINDINGS, COMMANDS, Keys
+from prefixlab.tui.commands import COMMANDS, Keys
 from prefixlab.tui.timeline import STRETCH, TimelineView
-from prefixlab.tui.widgets import Hint, KeyBar, Lines
+from prefixlab.tui.widgets import Hint, KeyBar, KeyTaker, Lines
 from prefixlab.tui.workspace import Place
 from prefixlab.whatif.better import Appraisal, appraise
-from prefixlab.whatif.comparison import Comparison
+from prefixlab.whatif.comparison import Comparison, Priced
 from prefixlab.whatif.jobs import SLICE_TURNS, Job, playing
 
 SHORT_SESSION = 100
@@ -28,8 +29,7 @@ SHORT_SESSION = 100
 _chart = lru_cache(maxsize=2)(cost_chart)
 
 
-class Stage(Screen[None]):
-    BINDINGS = BINDINGS
+class Stage(KeyTaker, Screen[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (22, "-medium"), (36, "-tall")]
 
@@ -63,14 +63,19 @@ class Stage(Screen[None]):
     def allows(self, command: str) -> bool:
         return True
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "command" or self.allows(str(parameters[0]))
+    async def take_key(self, event: events.Key) -> bool:
+        """Textual's keymap would do, but applying it costs a millisecond on every key."""
+        name = self.keys.commands.get(event.key) or self.keys.commands.get(event.character or "")
+        if name is None or not self.allows(name):
+            return False
+        await self.action_command(name)
+        return True
 
     def open(self, dialog: Screen[None]) -> None:
         self._opening = self.app.push_screen(dialog)
 
     async def action_command(self, name: str) -> None:
-        """Keys are bound with priority and wait for a dialog to open, so that those typed ahead reach it."""
+        """It waits for a dialog to open, so that keys typed ahead reach that."""
         self._opening = None
         self.perform(name)
         if self._opening:
@@ -151,14 +156,19 @@ class Stage(Screen[None]):
         self._appraised = self.appraisal = None
         self.workers.cancel_group(self, "appraisal")
 
-    def _appraise(self, comparison: Comparison, index: int) -> Job[None]:
-        self.appraisal = yield from appraise(comparison.edited, index, comparison.without_step(index))
+    def appraising(self, comparison: Comparison, index: int, base: Priced) -> Job[None]:
+        self.appraised((yield from appraise(comparison.edited, index, base, self.appraised)))
+
+    def appraised(self, appraisal: Appraisal | str) -> None:
+        self.appraisal = appraisal
         self.inspector.redraw()
         self.key_bar.redraw()
 
+    def _appraise(self, comparison: Comparison, index: int) -> Job[None]:
+        yield from self.appraising(comparison, index, comparison.without_step(index))
+
     def _cannot_appraise(self, error: InputError) -> None:
-        self.appraisal = f"It has no price of its own, as later steps need it: {error}"
-        self.inspector.redraw()
+        self.appraised(f"It has no price of its own: without it, {error}")
 
     def top_lines(self, width: int, height: int) -> list[Line]:
         return [

@@ -17,6 +17,14 @@ if TYPE_CHECKING:
     from prefixlab.tui.composer import Composer
 
 
+class KeyTaker:
+    """A focused widget, or a screen, that sees keys before any binding does."""
+
+    async def take_key(self, event: events.Key) -> bool:
+        """True if it has used the key."""
+        raise NotImplementedError
+
+
 class PaletteApp(App[None]):
     """What the widgets need from the app."""
 
@@ -30,12 +38,10 @@ class PaletteApp(App[None]):
         if isinstance(event, events.Key | events.Click):
             self.last_input = perf_counter()
         # Keys are handled here or by priority bindings, and so in the order typed, however fast that is.
-        if (
-            isinstance(event, events.Key)
-            and isinstance(self.focused, Canvas)
-            and self.focused.take_key(event)
-        ):
-            return
+        if isinstance(event, events.Key):
+            for taker in (self.focused, self.screen):
+                if isinstance(taker, KeyTaker) and await taker.take_key(event):
+                    return
         await super().on_event(event)
 
     def next_theme(self) -> None:
@@ -54,10 +60,6 @@ class Canvas(Widget):
     def lines_in_view(self, width: int, height: int) -> Sequence[tuple[Line, str]]:
         """Each line from the top, with its background."""
         raise NotImplementedError
-
-    def take_key(self, event: events.Key) -> bool:
-        """Whether the widget, which has the focus, has used a key that no binding should get."""
-        return False
 
     def render_lines(self, crop: Region) -> list[Strip]:
         palette = cast(PaletteApp, self.app).palette

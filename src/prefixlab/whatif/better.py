@@ -1,6 +1,6 @@
 """All that can be said of one edit: its verdict, the outcomes of the thinking check, and cheaper ways."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from prefixlab.core.errors import InputError
 from prefixlab.core.models import Model
-from prefixlab.core.money import difference
+from prefixlab.core.money import ZERO, difference
 from prefixlab.core.times import Interval
 from prefixlab.session.document import Session, Step
 from prefixlab.session.editing import insert, splice, turns_in
@@ -38,8 +38,13 @@ class Appraisal(Struct, frozen=True):
     """Best first."""
 
 
-def appraise(changed: Priced, index: int, base: Priced) -> Job[Appraisal]:
-    """Appraise step `index` of a session against `base`, which is the session without it."""
+def appraise(
+    changed: Priced, index: int, base: Priced, early: Callable[[Appraisal], None] | None = None
+) -> Job[Appraisal]:
+    """Appraise step `index` of a session against `base`, which is the session without it.
+
+    `early` is told as soon as a way is found that loses nothing; the lesser ones take longer.
+    """
     session, catalogue = changed.session, changed.actual.catalogue
     turn = turns_in(session.steps[:index]) + 1
     yield
@@ -55,16 +60,21 @@ def appraise(changed: Priced, index: int, base: Priced) -> Job[Appraisal]:
             dropping = insert(session, turn, Set(settings={"thinking_check": "drop"}))
             run = yield from playing(Simulation(dropping, catalogue, like=changed.actual))
             dropped = difference(run.totals.input_usd, base.actual.totals.input_usd)
-    alternatives = []
-    if verdict.group != "loses neither":
-        for title, other in _candidates(session, index, before):
-            with suppress(InputError):
-                priced = yield from playing(Priced(other, catalogue, like=base))
-                found = judge(base, priced, turn)
-                if _is_better(found, verdict):
-                    alternatives.append(Alternative(title, other, found))
-    alternatives.sort(key=lambda way: (bool(way.verdict.voided), way.verdict.delta_usd or 0))
-    return Appraisal(verdict, dropped, "off" in model.settings["thinking_check"].values, tuple(alternatives))
+    found = Appraisal(verdict, dropped, "off" in model.settings["thinking_check"].values)
+    for title, other in _candidates(session, index, before) if verdict.group != "loses neither" else ():
+        if early and found.alternatives and found.alternatives[0].verdict.group == "loses neither":
+            early(found)
+            yield True
+        with suppress(InputError):
+            priced = yield from playing(Priced(other, catalogue, like=base))
+            way = Alternative(title, other, judge(base, priced, turn))
+            if _is_better(way.verdict, verdict):
+                found = replace(found, alternatives=tuple(sorted((*found.alternatives, way), key=_rank)))
+    return found
+
+
+def _rank(way: Alternative) -> tuple[bool, Decimal]:
+    return bool(way.verdict.voided), way.verdict.delta_usd or ZERO
 
 
 def _is_better(other: Verdict, verdict: Verdict) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Generator
 from typing import Protocol, TypeVar
 
 T = TypeVar("T")
-Job = Generator[None, None, T]
+Job = Generator[bool | None, None, T]
+"""It yields True where it has something to show, and the rest can wait for the repaint."""
 
 SLICE_TURNS = 12
 
