@@ -121,6 +121,7 @@ def test_bad_input_gets_one_message_with_the_file_the_place_and_the_cause(
     [
         (b"", "is empty"),
         (b"model = ", "not valid TOML"),
+        ("\nmodel =\xa0'x'".encode(), "(at line 2, column 8): \"model =\\xa0'x'\""),
         (b"title = 'x'", "needs model"),
         ("model = 'x'".encode("utf-16"), "not UTF-8"),
         (b"model = 'gpt-4o'\n[step]\ndo = 'turn'", "double brackets"),

@@ -38,7 +38,10 @@ def parse_toml(text: str) -> Table:
     try:
         return tomllib.loads(text, parse_float=Decimal)
     except ValueError as error:
-        raise InputError(f"not valid TOML: {error}") from None
+        # The line is shown in ASCII, as the cause is often a curly quote or a no-break space.
+        place = re.search(r"at line (\d+)", str(error))
+        line = ": " + ascii(shorten(text.split("\n")[int(place[1]) - 1])) if place else ""
+        raise InputError(f"not valid TOML: {error}{line}") from None
     except RecursionError:
         raise InputError("not valid TOML: nested too deeply") from None
 

@@ -130,7 +130,7 @@ class Figures:
 
     def __getitem__(self, expression: str) -> Figure:
         """A figure's name, or the difference or ratio of two."""
-        first, *rest = re.split(r"\s+([-/])\s+", expression.strip().lower(), maxsplit=1)
+        first, *rest = re.split(r"\s+([-\u2013\u2212/])\s+", expression.strip().lower(), maxsplit=1)
         try:
             figure = (
                 self._named(first)

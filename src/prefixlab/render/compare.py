@@ -13,7 +13,10 @@ _COLUMNS = ("model", "input", "edits", "uncached", "output", "hits", "")
 
 def compare_table(attempts: Sequence[Attempt], width: int) -> list[Line]:
     comparisons = [one for one in attempts if isinstance(one, Comparison)]
-    lines = table([[(name, "muted") for name in _COLUMNS], *map(_row, comparisons)], "<>>>>><")
+    rows = [[(name, "muted") for name in _COLUMNS], *map(_row, comparisons)]
+    lines = table(rows, "<>>>>><")
+    if width_of(lines[0]) > width:
+        lines = table([[*row[:5], row[6]] for row in rows], "<>>>><")
     room = width - width_of(lines[0]) - 2
     sums = [comparison.simulation.totals for comparison in comparisons]
     longest = max((total((one.input_usd, one.output_usd)) or ZERO for one in sums), default=ZERO)

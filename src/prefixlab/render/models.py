@@ -18,7 +18,7 @@ def metered(meter: Meter, tokens: int) -> str:
 
 
 def model_table(models: Sequence[Model], day: date) -> list[Line]:
-    names = ("model", "input", "read", "write", "miss/hit", "minimum", "lifetime")
+    names = ("model", "input", "read", "write", "miss/hit", "min", "ttl")
     rows = [_row(model_facts(model, day)) for model in models]
     return table([[(name, "muted") for name in names], *rows], "<>>>>><", gap=1)
 
@@ -31,7 +31,7 @@ def _row(facts: ModelFacts) -> list[Run]:
         *[(f" {rate(amount)}", "text") for amount in (facts.input, facts.read, facts.write)],
         (ratio, "warning"),
         (f"{facts.minimum:,}{guess}", "muted"),
-        (f" {'/'.join(facts.lifetimes) or 'none'}{guess}", "muted"),
+        (f"{'/'.join(facts.lifetimes) or 'none'}{guess}", "muted"),
     ]
 
 

@@ -24,7 +24,7 @@ from prefixlab.tui import dialogs
 from prefixlab.tui.commands import Keys
 from prefixlab.tui.composer import Composer
 from prefixlab.tui.practice import Practice
-from prefixlab.tui.stage import Stage
+from prefixlab.tui.stage import TALL, Stage
 from prefixlab.tui.widgets import Hint
 from prefixlab.tui.workspace import Workspace
 from prefixlab.whatif.comparison import Comparison
@@ -90,6 +90,8 @@ class Player(Stage):
     def on_resize(self) -> None:
         width, height = self.app.size
         needed = len(wrap(self._words(width - 4), width - 4)) + 2
+        # In a tall terminal, the words stay near the bars.
+        self.timeline.styles.max_height = max(self.timeline.count, FEWEST_BARS) if height >= TALL else None
         self.inspector.styles.height = max(3, min(needed, height - OTHER_LINES - FEWEST_BARS))
 
     def _show_page(self) -> None:

@@ -110,7 +110,7 @@ class MainScreen(Composer):
         listed = perf_counter()
         for edit in menu.edits:
             yield from menu.price(edit)
-            yield
+            yield False
             if perf_counter() - listed > RELIST_SECONDS:
                 self.menu_view.relist()
                 listed = perf_counter()

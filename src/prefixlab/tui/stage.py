@@ -25,13 +25,14 @@ from prefixlab.whatif.comparison import Comparison, Priced
 from prefixlab.whatif.jobs import SLICE_TURNS, Job, playing
 
 SHORT_SESSION = 100
+TALL = 36
 
 _chart = lru_cache(maxsize=2)(cost_chart)
 
 
 class Stage(KeyTaker, Screen[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (22, "-medium"), (36, "-tall")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (22, "-medium"), (TALL, "-tall"), (48, "-taller")]
 
     def __init__(self, comparison: Comparison, keys: Keys) -> None:
         super().__init__()
@@ -128,14 +129,14 @@ class Stage(KeyTaker, Screen[None]):
         simulation = comparison.simulation
         while not simulation.done and simulation.played < place[0] + STRETCH + self.app.size.height:
             simulation.advance(SLICE_TURNS)
-            yield
+            yield False
         self.timeline.show(simulation)
         self.timeline.jump(self.timeline.index_of(place))
         self.redraw()
         run_job(self, "totals", self._totals(comparison), self.impossible, self.at_once)
 
     def _totals(self, comparison: Comparison) -> Job[None]:
-        yield
+        yield False
         yield from playing(comparison)
         self.timeline.show(comparison.simulation)
         self.selection_changed()

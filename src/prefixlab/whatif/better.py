@@ -47,7 +47,7 @@ def appraise(
     """
     session, catalogue = changed.session, changed.actual.catalogue
     turn = turns_in(session.steps[:index]) + 1
-    yield
+    yield False
     yield from playing(changed)
     yield from playing(base)
     verdict = judge(base, changed, turn)

@@ -4,7 +4,7 @@ from collections.abc import Generator
 from typing import Protocol, TypeVar
 
 T = TypeVar("T")
-Job = Generator[bool | None, None, T]
+Job = Generator[bool, None, T]
 """It yields True where it has something to show, and the rest can wait for the repaint."""
 
 SLICE_TURNS = 12
@@ -23,7 +23,7 @@ A = TypeVar("A", bound=Advancing)
 def playing(work: A) -> Job[A]:
     while not work.done:
         work.advance(SLICE_TURNS)
-        yield
+        yield False
     return work
 
 
