@@ -21,7 +21,7 @@ from helpers import (
 )
 from prefixlab.render.explain import explain
 from prefixlab.render.text import plain
-from prefixlab.whatif.better import appraise
+from prefixlab.whatif.better import appraise_step
 from prefixlab.whatif.comparison import Comparison
 from prefixlab.whatif.jobs import complete
 
@@ -35,7 +35,7 @@ def words(outcome):
 
 def appraisal(steps, index, **options):
     comparison = Comparison(session(*steps, **options), CATALOGUE)
-    return complete(appraise(comparison.edited, index, comparison.without_step(index)))
+    return complete(appraise_step(comparison, index))
 
 
 def test_a_line_of_the_first_message_changes():

@@ -35,6 +35,9 @@ def edits(spot: Spot) -> Iterator[Edit]:
         "", "Have the server clear old tool results", ClearToolResults(), needs=spot.earlier("tool_result")[1]
     )
     yield Edit("", "Have the server clear old thinking", ClearThinking(), needs=spot.earlier("thinking")[1])
+    # Only some models' thinking check covers the tools that an MCP server lists.
+    unchecked = "mcp-binding" not in spot.model.features
+    yield Edit("mcp", "Let an unpinned MCP tool list change", EditTools(same_meaning=unchecked), "inferred")
     scoped = AppendSystem(tokens=100, scoped=True)
     yield Edit("scoped", "Append a turn-scoped message, which clears", scoped)
     turn = spot.turn - 2

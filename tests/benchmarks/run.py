@@ -4,9 +4,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
+import genai_prices
 from terminal import Terminal
 
 import prefixlab
@@ -47,14 +49,31 @@ def timed(work, rounds=5):
 
 
 def first_frames():
-    empty, ours = [], []
+    empty, ours, lesson = [], [], []
     for _ in range(9):
         with Terminal([*BASELINE, "empty"]) as terminal:
             empty.append(terminal.wait_for("ready"))
         with Terminal(APP) as terminal:
             ours.append(terminal.wait_for("$0.7046", "$0.0334", "help"))
+        with Terminal([*APP, "learn", "pauses"]) as terminal:
+            lesson.append(terminal.wait_for("Predict first"))
     row("first frame: an empty Textual app", median(empty))
     row("first frame: prefixlab", median(ours), median(empty), "1.75×")
+    row("first frame: a lesson", median(lesson), median(empty))
+
+
+def dialogs(bare):
+    with Terminal(APP) as terminal:
+        terminal.wait_for("hits")
+        for what, key, shown in (("a form", "t", "Add turn"), ("compare", "c", "GPT-6 Sol")):
+            times = []
+            for _ in range(7):
+                terminal.settle(0.2)
+                terminal.press(key)
+                times.append(terminal.wait_for(shown))
+                terminal.press("\x1b")
+                terminal.wait_for("try an edit")
+            row(f"80×24: opening {what}", median(times), bare)
 
 
 def bare_repaint(size, rows="bars"):
@@ -116,6 +135,8 @@ def repaints(folder, size):
             row(f"{screen}: opening the menu on {turns:,} turns", opened, bare)
             row(f"{screen}: a key in that menu, median", key, bare)
             row(f"{screen}: a key in that menu, worst", worst, bare)
+    if size == (80, 24):
+        dialogs(bare)
 
 
 def python_api():
@@ -126,6 +147,13 @@ def python_api():
         timed(lambda: complete(complete(open_menu(base, 11)).price_all()), 11),
         goal="50 ms",
     )
+    usage = genai_prices.Usage(input_tokens=59_000, cache_read_tokens=54_500, output_tokens=1500)
+    call = timed(
+        lambda: [genai_prices.calc_price(usage, example.model, provider_id="anthropic") for _ in range(1000)]
+    )
+    session = prefixlab.loads(long_session(1000))
+    row("one `calc_price` call of genai-prices", call / 1000)
+    row("simulating and billing one turn", timed(lambda: prefixlab.run(session), 11) / 1000, call / 1000)
     shapes = {
         "no edit": long_session,
         "a system edit before each": lambda turns: edited_session(turns, 'do = "edit-system"'),
@@ -144,13 +172,17 @@ def python_api():
 
 
 def commands(folder):
-    for turns in (20, 10_000):
-        for words in ("run", "run --json", "compare", "edits") if turns == 20 else ("run", "run --json"):
-            command = [*APP, *words.split(), str(folder / f"{turns}.toml")]
-            seconds = timed(
-                lambda command=command: subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-            )
-            row(f"`prefixlab {words}`, {turns:,} turns", seconds)
+    for words in (
+        *[f"{words} 20.toml" for words in ("run", "edits", "compare")],
+        *[f"{words} 10000.toml" for words in ("run", "run --json", "export --format svg")],
+        "models",
+        "models kimi",
+        "plugins check anthropic",
+    ):
+        run = partial(
+            subprocess.run, [*APP, *words.split()], cwd=folder, check=True, stdout=subprocess.DEVNULL
+        )
+        row(f"`prefixlab {words}`", timed(run, 3))
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ def test_run_as_json(command, session_file):
         "input_usd": "0.295",
         "output_usd": "0.03",
         "cause": "system_changed",
+        "first_difference": {"after_tokens": 8000, "what": "the system prompt"},
         "thinking_voided": 10_000,
     }
     assert (status, error) == (0, "")

@@ -62,3 +62,8 @@ async def test_from_the_app(tmp_path):
     async with running() as user:
         await user.press("e enter X =edited.md enter")
     assert "+$0.2616" in (tmp_path / "edited.md").read_text(encoding="utf-8")
+
+
+def test_an_edit_that_later_steps_need_is_exported_without_a_price(command, session_file):
+    path = session_file(*example(step("add-tool", tokens=9), step("swap-tools")))
+    assert "no price of its own" in command("export", path, "--format", "svg")[1]

@@ -4,14 +4,14 @@ import pytest
 
 import prefixlab
 from helpers import CATALOGUE, FLASH, OPUS, SOL, example, session, step
-from prefixlab.whatif.better import appraise
+from prefixlab.whatif.better import appraise_step
 from prefixlab.whatif.comparison import Comparison
 from prefixlab.whatif.jobs import complete
 
 
 def appraisal(edit, **options):
     comparison = Comparison(session(*example(edit), **options), CATALOGUE)
-    return complete(appraise(comparison.edited, 2, comparison.without_step(2)))
+    return complete(appraise_step(comparison, 2))
 
 
 @pytest.mark.parametrize(

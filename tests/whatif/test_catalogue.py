@@ -60,6 +60,7 @@ ROWS = [
     (25, "set-cache-back", CACHE, CACHE, CACHE),
     (None, "set-cache-ttl-1h", NEITHER, None, None),
     (None, "set-cache-ttl-12h", None, NEITHER, None),
+    (None, "edit-tools-mcp", CACHE, None, None),
     (None, "swap-tools", CACHE, CACHE, CACHE),
     (None, "edit-tools-key-order", CACHE, CACHE, CACHE),
     (None, "edit-message-key-order", CACHE, CACHE, CACHE),
@@ -174,6 +175,11 @@ def test_the_model_switched_to_gives_the_reason_too():
 
 def test_a_user_message_costs_the_cache_on_a_model_that_strips_thinking():
     assert on_example("claude-haiku-4-5")["turn-user"].group == CACHE
+
+
+@pytest.mark.parametrize("model", ["claude-sonnet-5-5", "claude-haiku-5-5", "claude-fable-5-2"])
+def test_an_mcp_tool_list_is_bound_on_the_newer_models(model):
+    assert on_example(model)["edit-tools-mcp"].group == BOTH
 
 
 def test_a_400_is_shown_as_one():

@@ -133,13 +133,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return status
     except InputError as error:
-        from prefixlab.cli.output import complain
-
-        complain(str(error))
-        return BAD_INPUT
+        return _failed(str(error))
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
         # Python would try to flush the closed pipe again on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
+    except OSError as error:
+        return _failed(str(error))
+
+
+def _failed(message: str) -> int:
+    from prefixlab.cli.output import complain
+
+    complain(message)
+    return BAD_INPUT

@@ -13,7 +13,7 @@ from prefixlab.render.chart import cost_chart
 from prefixlab.render.text import Line, box, fit, say, wrap
 from prefixlab.render.timeline import Timeline
 from prefixlab.session.simulation import Applied
-from prefixlab.whatif.better import appraise
+from prefixlab.whatif.better import appraise_step
 from prefixlab.whatif.comparison import Comparison
 from prefixlab.whatif.jobs import complete
 
@@ -35,7 +35,7 @@ def session_still(comparison: Comparison, width: int, turn: int | None = None) -
     if isinstance(row, Outcome):
         panels = inspector.request_panels(row, comparison.simulation.catalogue.usage(row))
     elif row:
-        appraisal = complete(appraise(comparison.edited, row.index, comparison.without_step(row.index)))
+        appraisal = complete(appraise_step(comparison, row.index))
         panels = inspector.edit_panels(row.words, appraisal, "", compact=False)
     top = [summary.heading(comparison.simulation, width), summary.totals(comparison, width)]
     below = inspector.arrange(panels, width, PANEL_HEIGHT, "…", partial(cost_chart, comparison))

@@ -71,8 +71,8 @@ def totals(comparison: Comparison, width: int) -> Line:
         line += [(f"{count(sums.unanswered, 'turn')} rejected", "bold bad"), (", so no comparison", "muted")]
     else:
         delta = comparison.edits_usd
-        if base.unanswered:
-            line.append(("unedited, it is rejected", "muted"))
+        if base.unanswered or comparison.edited.kept.totals.unanswered:
+            line.append(("edits not comparable", "muted"))
         else:
             line += [("edits ", "muted"), *change(delta, at_a_loss=comparison.loses_thinking)]
         if delta and base.input_usd and width >= 100:
@@ -107,7 +107,7 @@ def totals_in_full(comparison: Comparison) -> list[Line]:
             say(f"{count(sums.unanswered, 'turn')} got no answer, so the bill is not comparable.", "bad"),
         ]
     base = comparison.unedited.kept.totals
-    if comparison.has_edits and not base.unanswered:
+    if comparison.has_edits and not (base.unanswered or comparison.edited.kept.totals.unanswered):
         delta = change(comparison.edits_usd, at_a_loss=comparison.loses_thinking)
         lines.append(
             [("edits    ", "muted"), *delta, (f"  against {dollars(base.input_usd)} without them", "muted")]

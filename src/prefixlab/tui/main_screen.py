@@ -16,7 +16,7 @@ from prefixlab.tui.composer import Change, Composer, inserted
 from prefixlab.tui.menu import MenuView
 from prefixlab.tui.widgets import Hint, Lines
 from prefixlab.tui.workspace import Place, Workspace
-from prefixlab.whatif.better import Appraisal
+from prefixlab.whatif.better import Appraisal, appraise
 from prefixlab.whatif.comparison import Comparison
 from prefixlab.whatif.edit import Edit
 from prefixlab.whatif.jobs import Job, playing
@@ -154,7 +154,8 @@ class MainScreen(Composer):
         if place[1] is None:
             self.appraised(Appraisal(trial.verdict))
         else:
-            yield from self.appraising(comparison, place[1], (yield from menu.base_for(edit)))
+            base = yield from menu.base_for(edit)
+            self.appraised((yield from appraise(comparison.edited, place[1], base, self.appraised)))
 
     def appraised(self, appraisal: Appraisal | str) -> None:
         super().appraised(appraisal)

@@ -20,8 +20,8 @@ from prefixlab.tui.commands import COMMANDS, Keys
 from prefixlab.tui.timeline import STRETCH, TimelineView
 from prefixlab.tui.widgets import Hint, KeyBar, KeyTaker, Lines
 from prefixlab.tui.workspace import Place
-from prefixlab.whatif.better import Appraisal, appraise
-from prefixlab.whatif.comparison import Comparison, Priced
+from prefixlab.whatif.better import Appraisal, appraise_step
+from prefixlab.whatif.comparison import Comparison
 from prefixlab.whatif.jobs import SLICE_TURNS, Job, playing
 
 SHORT_SESSION = 100
@@ -149,7 +149,7 @@ class Stage(KeyTaker, Screen[None]):
             self.forget_appraisal()
             self._appraised = wanted
             if wanted:
-                run_job(self, "appraisal", self._appraise(*wanted), self._cannot_appraise, self.at_once)
+                run_job(self, "appraisal", self._appraise(*wanted), self.complain, self.at_once)
         self.inspector.redraw()
         self.key_bar.redraw()
 
@@ -157,19 +157,13 @@ class Stage(KeyTaker, Screen[None]):
         self._appraised = self.appraisal = None
         self.workers.cancel_group(self, "appraisal")
 
-    def appraising(self, comparison: Comparison, index: int, base: Priced) -> Job[None]:
-        self.appraised((yield from appraise(comparison.edited, index, base, self.appraised)))
-
     def appraised(self, appraisal: Appraisal | str) -> None:
         self.appraisal = appraisal
         self.inspector.redraw()
         self.key_bar.redraw()
 
     def _appraise(self, comparison: Comparison, index: int) -> Job[None]:
-        yield from self.appraising(comparison, index, comparison.without_step(index))
-
-    def _cannot_appraise(self, error: InputError) -> None:
-        self.appraised(f"It has no price of its own: without it, {error}")
+        self.appraised((yield from appraise_step(comparison, index, self.appraised)))
 
     def top_lines(self, width: int, height: int) -> list[Line]:
         return [

@@ -15,7 +15,7 @@ from prefixlab.session.document import Session, Step
 from prefixlab.session.editing import insert, splice, turns_in
 from prefixlab.session.simulation import Simulation
 from prefixlab.session.steps import AppendSystem, EditMessage, EditSystem, Pause, Set, SwitchModel
-from prefixlab.whatif.comparison import Priced
+from prefixlab.whatif.comparison import Comparison, Priced
 from prefixlab.whatif.jobs import Job, playing
 from prefixlab.whatif.verdict import Verdict, judge
 
@@ -71,6 +71,16 @@ def appraise(
             if _is_better(way.verdict, verdict):
                 found = replace(found, alternatives=tuple(sorted((*found.alternatives, way), key=_rank)))
     return found
+
+
+def appraise_step(
+    comparison: Comparison, index: int, early: Callable[[Appraisal], None] | None = None
+) -> Job[Appraisal | str]:
+    """The same for a step of a whole session, or the reason that it has no price of its own."""
+    try:
+        return (yield from appraise(comparison.edited, index, comparison.without_step(index), early))
+    except InputError as error:
+        return f"It has no price of its own: without it, {error}"
 
 
 def _rank(way: Alternative) -> tuple[bool, Decimal]:

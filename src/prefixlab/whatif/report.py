@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from prefixlab.core.money import exact
+from prefixlab.engine.difference import Difference
 from prefixlab.engine.outcome import Outcome, Totals
 from prefixlab.whatif.comparison import Comparison
 
@@ -70,8 +71,19 @@ class Report:
             "input_usd": exact(outcome.input_usd),
             "output_usd": exact(outcome.output_usd),
             "cause": outcome.cause,
+            "first_difference": _place(outcome.difference),
             "thinking_voided": outcome.thinking_voided,
             "usage": self.usage(outcome),
             "error": outcome.error,
             **({"meter": {**asdict(meter), "amount": meter.per_token * outcome.tokens}} if meter else {}),
         }
+
+
+def _place(difference: Difference | None) -> dict[str, Any] | None:
+    if difference is None:
+        return None
+    block = difference.old or difference.new
+    return {
+        "after_tokens": difference.offset,
+        "what": block.label if block else ", ".join(difference.settings) or "model",
+    }
