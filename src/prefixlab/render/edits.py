@@ -9,6 +9,8 @@ from prefixlab.whatif.better import Appraisal
 from prefixlab.whatif.menu import Trial
 from prefixlab.whatif.verdict import Verdict
 
+_VERDICTS_FROM_WIDTH = 76
+
 GROUP_ROLES = {
     "loses both": "bad",
     "loses thinking": "bad",
@@ -39,7 +41,7 @@ def menu_row(trial: Trial, width: int) -> Line:
         )
     ((amount, role),) = price(verdict)
     right: Line = [(f"{amount:>9}", role)]
-    if width >= 66:
+    if width >= _VERDICTS_FROM_WIDTH:
         thinking = "voided" if verdict.voided else "less" if verdict.less_thinking else "kept"
         right = [(f"{verdict.cache:<10}", "muted"), (f"{thinking:<7}", "muted"), *right]
     right.append((f" {edit.standing:<10}" if width >= 50 else "", "muted"))
@@ -47,7 +49,11 @@ def menu_row(trial: Trial, width: int) -> Line:
 
 
 def menu_columns(width: int) -> Line:
-    columns = f"{'cache':<9}{'thinking':<8}" * (width >= 66) + f"{'adds':>9}" + " " * 11 * (width >= 50)
+    columns = (
+        f"{'cache':<9}{'thinking':<8}" * (width >= _VERDICTS_FROM_WIDTH)
+        + f"{'adds':>9}"
+        + " " * 11 * (width >= 50)
+    )
     return [(columns, "muted")]
 
 

@@ -119,6 +119,7 @@ class Composer(Stage):
         """Make an undoable change, or raise. A fault far into a long session is undone when it is found."""
         comparison = comparison or self.workspace.compare(session)
         work_for(playing(comparison.simulation), CHECK_SECONDS)
+        self.app.clear_notifications()
         self.workspace.commit(comparison, origin or self.timeline.place)
         self.show(self.workspace.comparison, place)
 

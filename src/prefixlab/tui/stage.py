@@ -13,7 +13,7 @@ from prefixlab.engine.outcome import Outcome
 from prefixlab.render import inspector, summary
 from prefixlab.render.bars import legend
 from prefixlab.render.chart import cost_chart
-from prefixlab.render.text import Line, say, spread
+from prefixlab.render.text import Line, say, spread, width_of
 from prefixlab.session.simulation import Applied
 from prefixlab.tui.background import AT_ONCE_SECONDS, run_job
 from prefixlab.tui.commands import COMMANDS, Keys
@@ -173,7 +173,7 @@ class Stage(KeyTaker, Screen[None]):
 
     def _legend(self, width: int, height: int) -> list[Line]:
         first, *others = self.remarks() or [[]]
-        more = f" (+{len(others)}: {self.keys.label('rules')})" * bool(others)
+        more = f"{self.keys.label('rules')} more " * bool(others or width_of(first) >= width)
         return [legend(width), spread(first, say(more, "accent"), width)]
 
     def remarks(self) -> list[Line]:
