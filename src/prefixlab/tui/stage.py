@@ -1,7 +1,7 @@
 """The screen of bars: what it shows, and how it keeps up with a changing session."""
 
 from collections.abc import Awaitable, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from importlib import import_module
 
 from textual import events
@@ -13,7 +13,7 @@ from prefixlab.engine.outcome import Outcome
 from prefixlab.render import inspector, summary
 from prefixlab.render.bars import legend
 from prefixlab.render.chart import cost_chart
-from prefixlab.render.text import Line, say, spread, width_of
+from prefixlab.render.text import Line, safe, say, spread, width_of
 from prefixlab.session.simulation import Applied
 from prefixlab.tui.background import AT_ONCE_SECONDS, run_job
 from prefixlab.tui.commands import COMMANDS, Keys
@@ -47,10 +47,7 @@ class Stage(KeyTaker, Screen[None]):
         self.timeline = TimelineView(comparison.simulation, self.selection_changed, self.columns.redraw)
         self.legend = Lines(self._legend, "legend")
         self.inspector = Lines(self.lower_lines, "inspector")
-
-    @cached_property
-    def key_bar(self) -> KeyBar:
-        return KeyBar(self.hints)
+        self.key_bar = KeyBar(self.hints)
 
     def compose(self) -> ComposeResult:
         yield from (self.top, self.columns, self.timeline, self.legend, self.inspector, self.key_bar)
@@ -116,7 +113,7 @@ class Stage(KeyTaker, Screen[None]):
         self.complain(error)
 
     def complain(self, error: object) -> None:
-        self.notify(say(str(error))[0][0], severity="error", markup=False, timeout=8)
+        self.notify(safe(str(error)), severity="error", markup=False, timeout=8)
 
     def redraw(self) -> None:
         self.legend.set_class(bool(self.remarks()), "noted")
@@ -196,7 +193,5 @@ class Stage(KeyTaker, Screen[None]):
 
     def lower_lines(self, width: int, height: int) -> list[Line]:
         chart = partial(_chart, self.shown) if self.shown.done else lambda *_: inspector.WORKING
-        return inspector.arrange(self.panels(compact=height < 10), width, height, self.more_hint(), chart)
-
-    def more_hint(self) -> str:
-        return f"{self.keys.label('details')} more"
+        more = f"{self.keys.label('details')} more"
+        return inspector.arrange(self.panels(compact=height < 10), width, height, more, chart)

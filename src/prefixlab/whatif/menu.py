@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from prefixlab.core.errors import InputError
 from prefixlab.core.models import Feature, Rule, Standing
 from prefixlab.core.money import exact
-from prefixlab.session.document import Session, Step, Turn
+from prefixlab.session.document import Session, Turn
 from prefixlab.session.editing import insert
 from prefixlab.session.simulation import Simulation
 from prefixlab.session.steps import SwitchModel
@@ -91,9 +91,6 @@ class Menu:
         for need in edit.needs:
             session = need.add(session)
         return session
-
-    def applied(self, edit: Edit, step: Step | None = None) -> Session:
-        return insert(self.prepared(edit), self.turn, step or edit.step)
 
     def price(self, edit: Edit) -> Job[Trial]:
         if edit.id not in self.trials:
