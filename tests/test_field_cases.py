@@ -60,7 +60,7 @@ def test_a_trim_pays_back_after_383_turns_or_at_once_on_a_cold_cache(play):
     assert play(*example(TRIM), **MARKED).turn(11).input_usd == Decimal("0.2249")
     assert appraisal(example(TRIM), 2, **MARKED).verdict.pays_back == 11 + 383
     cold = appraisal(example(step("pause", duration="20m"), TRIM), 3, **MARKED).verdict
-    assert (cold.pays_back, cold.cache) == (11, "kept")
+    assert (cold.pays_back, cold.cache, cold.cold) == (11, "kept", True)
 
 
 def test_a_clock_in_the_system_prompt_is_worse_than_no_caching(play):

@@ -170,3 +170,14 @@ def test_ten_thousand_turns(play):
 
 def test_a_very_long_history_is_freed_without_overflowing_the_stack(play):
     assert play(turn(tool_result=1, thinking=[1] * 10, repeat=20_000)).totals.write == 12_001 + 11 * 19_999
+
+
+@pytest.mark.parametrize(
+    ("edit", "tokens", "resent"),
+    [
+        (step("edit-system", tokens=9000), 64_000, 59_500),
+        (step("edit-message", turn=2, tokens=500), 56_500, 52_000),
+    ],
+)
+def test_a_miss_is_compared_with_the_same_request_warm(play, edit, tokens, resent):
+    assert play(*example(edit)).turn(11).times_warm == usd((tokens, 5)) / usd((resent, 0.2), (4500, 5))

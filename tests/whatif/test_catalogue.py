@@ -83,7 +83,7 @@ ROWS = [
     (None, "configuration-update", None, NEITHER, None),
     (None, "configuration-update-tools", None, NEITHER, None),
     (None, "additional-tools", None, NEITHER, None),
-    (None, "drop-signature", None, None, NEITHER),
+    (None, "drop-signature", None, None, "rejected"),
 ]
 CASES = [
     (model, row[1], group)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from prefixlab.core.chain import SLOTS
 from prefixlab.core.money import ZERO, total
 from prefixlab.core.request import Request
 from prefixlab.engine.billing import Rates
@@ -86,14 +87,18 @@ class Outcome(Struct, frozen=True, eq=False, gc=False):
 
     @property
     def times_warm(self) -> Decimal | None:
-        """A miss's cost over what the request would cost if it had read all that its predecessor left."""
-        rates, expected, usd = self.rates, self.expected, self.input_usd
+        """A miss's cost over what the request would cost if all that it resends had been read."""
+        rates, expected, usd, request = self.rates, self.expected, self.input_usd, self.request
         if not (self.missed and rates and expected and usd) or self.served.rented:
             return None
-        if self.tokens <= expected.tokens or (self.voided and self.voided.lost):
+        # An edit may have changed the size of what is resent.
+        before = expected.request
+        resent = request.head.tokens + request.messages.through(SLOTS, before.messages.slots).tokens
+        cached = resent - (before.tokens - expected.tokens)
+        if not self.read < cached < self.tokens or (self.voided and self.voided.lost):
             return None
-        new, unread = self.tokens - expected.tokens, self.tokens - self.read
-        warm = rates.read * expected.tokens + (usd - rates.read * self.read) * new / unread if unread else 0
+        unread_rate = (usd - rates.read * self.read) / (self.tokens - self.read)
+        warm = rates.read * cached + unread_rate * (self.tokens - cached)
         return usd / warm if warm else None
 
     @property

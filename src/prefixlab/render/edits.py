@@ -66,7 +66,7 @@ def verdict_lines(appraisal: Appraisal, *, compact: bool) -> list[Line]:
             say(verdict.error or "", "muted"),
         ]
     cache = {
-        "kept": ("Cache kept", "bold good"),
+        "kept": ("No cache left to lose", "bold text") if verdict.cold else ("Cache kept", "bold good"),
         "partial": (f"Cache keeps {verdict.read:,} tokens", "bold warning"),
         "restarted": ("Cache restarts", "bold warning"),
     }[verdict.cache]

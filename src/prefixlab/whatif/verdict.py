@@ -20,6 +20,8 @@ class Verdict(Struct, frozen=True):
     cache: CacheVerdict
     read: int
     """What the worst-hit request still reads."""
+    cold: bool
+    """Whether the turn would have read nothing anyway."""
     voided: int
     """Tokens of thinking."""
     voided_blocks: int
@@ -53,7 +55,9 @@ class Verdict(Struct, frozen=True):
             return "rejected"
         if self.voided:
             return "loses thinking" if self.cache == "kept" else "loses both"
-        return "loses neither" if self.cache == "kept" else "loses the cache"
+        if self.cache != "kept":
+            return "loses the cache"
+        return "rejected" if self.error else "loses neither"
 
 
 def judge(base: Priced, changed: Priced, turn: int) -> Verdict:
@@ -68,6 +72,7 @@ def judge(base: Priced, changed: Priced, turn: int) -> Verdict:
     return Verdict(
         cache="kept" if not lost else "partial" if min(lost) else "restarted",
         read=min(lost, default=0),
+        cold=any(not was.served.reused for was in were[:1]),
         voided=tokens,
         voided_blocks=blocks,
         delta_usd=delta,
