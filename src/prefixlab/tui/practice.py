@@ -61,6 +61,8 @@ class Practice(MainScreen):
             self.workspace.discard()
             self.app.pop_screen()
 
-        if self._page.budget is not None:
+        if self._page.budget is None:
+            after_saving(self, leave)
+        else:
             self._keep(self.session)
-        after_saving(self, leave)
+            leave()
