@@ -100,6 +100,11 @@ class Setting(Record, frozen=True):
     def __post_init__(self) -> None:
         _check_rates(*self.multiplier.values(), *self.read_multiplier.values())
 
+    @property
+    def choices(self) -> tuple[Value, ...]:
+        """All the values that it can have, where they can be listed."""
+        return self.values or ((False, True) if isinstance(self.default, bool) else ())
+
 
 class Conflict(Record, frozen=True):
     """Settings that the API rejects together."""

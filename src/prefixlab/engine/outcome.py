@@ -82,6 +82,10 @@ class Outcome(Struct, frozen=True, eq=False, gc=False):
         return self.voided.tokens if self.voided and not self.error else 0
 
     @property
+    def answers_turn(self) -> bool:
+        return self.kind == "turn" and not self.error
+
+    @property
     def missed(self) -> bool:
         return self.cause not in (None, "first_request")
 

@@ -17,7 +17,7 @@ from prefixlab.core.times import Duration
 from prefixlab.engine.difference import shared_tokens
 from prefixlab.engine.outcome import Outcome
 from prefixlab.lessons.lesson import read_lesson
-from prefixlab.session.document import CachePlan, Prefix, Session, Step, Turn
+from prefixlab.session.document import CachePlan, Prefix, Session, Step, Turn, step_table
 from prefixlab.session.editing import insert
 from prefixlab.session.reading import read_step
 from prefixlab.session.simulation import Simulation
@@ -89,7 +89,7 @@ class _Trial:
         for row in rows:
             if row.error and not row.resent:
                 raise InputError(f"turn {row.turn} of an ordinary session is rejected: {row.error}")
-        return [row for row in rows if row.kind == "turn" and not row.error]
+        return [row for row in rows if row.answers_turn]
 
 
 def _figures(rows: list[Outcome]) -> list[tuple[object, ...]]:
@@ -120,7 +120,7 @@ def _prices(trial: _Trial) -> Iterator[str]:
 
 def _settings(trial: _Trial) -> Iterator[str]:
     for name, setting in trial.model.settings.items():
-        values = setting.values or (False, True) * isinstance(setting.default, bool)
+        values = setting.choices
         if values and setting.default not in values:
             yield f"the default of {name} is not among its values"
         if (
@@ -205,7 +205,7 @@ def _menu(trial: _Trial) -> Iterator[str]:
     with trial.catalogue.blaming():
         for edit in menu.edits:
             step = edit.step
-            if read_step({"do": step.do, **step.to_table()}, trial.catalogue) != step:
+            if read_step(step_table(step), trial.catalogue) != step:
                 yield f"the step {step.do} does not come back from a file as it was saved"
             list(trial.catalogue.vendor(trial.model).instead(step))
     for edit in menu.spot.own_edits():

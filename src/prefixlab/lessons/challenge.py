@@ -29,7 +29,7 @@ def objection(attempt: Comparison, given: Comparison, budget: Decimal) -> str | 
 
 
 def _turns(simulation: Simulation) -> list[Outcome]:
-    return [row for row in simulation.requests if row.kind == "turn" and not row.error]
+    return [row for row in simulation.requests if row.answers_turn]
 
 
 def _work(row: Outcome) -> tuple[object, ...]:

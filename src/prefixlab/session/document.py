@@ -52,6 +52,11 @@ class Step(Section, frozen=True):
         return self.do
 
 
+def step_table(step: Step) -> Table:
+    """The whole [[step]] table, as `read_step` takes it."""
+    return {"do": step.do, **step.to_table()}
+
+
 class Turn(Step, frozen=True):
     """Append the input, send one request, and append the answer."""
 

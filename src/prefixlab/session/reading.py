@@ -5,7 +5,16 @@ from pathlib import Path
 from prefixlab.core.errors import InputError, located, shorten, spell, unknown
 from prefixlab.core.models import Value
 from prefixlab.core.tables import Table, convert, key_name, parse_toml, read_text, tidy_keys
-from prefixlab.session.document import FORMAT, MAX_TURNS, CachePlan, Options, Prefix, Session, Step
+from prefixlab.session.document import (
+    FORMAT,
+    MAX_TURNS,
+    CachePlan,
+    Options,
+    Prefix,
+    Session,
+    Step,
+    step_table,
+)
 from prefixlab.vendors.catalogue import Catalogue
 
 MAX_STEPS = 3 * MAX_TURNS
@@ -58,7 +67,7 @@ def checked(session: Session, catalogue: Catalogue) -> Session:
         "cache": session.cache.to_table(),
         "settings": session.settings,
     }
-    steps = [{"do": step.do, **step.to_table()} for step in session.steps]
+    steps = [step_table(step) for step in session.steps]
     return session_from(
         {**session.options.to_table(), **tables, "step": steps, "page": [*session.pages]}, catalogue
     )

@@ -45,7 +45,7 @@ def _settable(model: Model) -> dict[str, Setting]:
 
 
 def _value_of(setting: Setting, value: Value) -> Value | None:
-    choices = setting.values or ((False, True) if isinstance(setting.default, bool) else ())
+    choices = setting.choices
     if choices:
         return next((choice for choice in choices if key_name(spell(choice)) == key_name(spell(value))), None)
     if isinstance(setting.default, int):

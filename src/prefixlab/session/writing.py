@@ -12,7 +12,7 @@ import tomli_w
 
 from prefixlab.core.errors import InputError
 from prefixlab.core.tables import Table
-from prefixlab.session.document import FORMAT, Session
+from prefixlab.session.document import FORMAT, Session, step_table
 from prefixlab.session.reading import parse_session
 from prefixlab.vendors.catalogue import Catalogue
 
@@ -90,7 +90,7 @@ def _render(session: Session) -> Sections:
     return [
         ("", _lines({"format": FORMAT, **session.options.to_table()})),
         *[(name, f"[{name}]\n{_lines(t)}" if t else "") for name, t in zip(_TABLES[1:], tables, strict=True)],
-        *[("step", "[[step]]\n" + _lines({"do": step.do, **step.to_table()})) for step in session.steps],
+        *[("step", "[[step]]\n" + _lines(step_table(step))) for step in session.steps],
         *[("page", f"[[page]]\n{_lines(page)}") for page in session.pages],
     ]
 

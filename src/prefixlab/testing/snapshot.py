@@ -12,7 +12,6 @@ from prefixlab.render.text import plain, safe
 from prefixlab.session.simulation import Applied
 from prefixlab.whatif.better import Appraisal
 from prefixlab.whatif.comparison import Comparison
-from prefixlab.whatif.jobs import complete, playing
 from prefixlab.whatif.verdict import judge
 
 WIDTH = 80
@@ -80,7 +79,7 @@ def _verdicts(comparison: Comparison) -> Iterator[str]:
     edits = [row for row in comparison.simulation.rows if isinstance(row, Applied) and row.step.is_edit]
     for row in edits[:MAX_VERDICTS]:
         try:
-            base = complete(playing(comparison.without_step(row.index)))
+            base = comparison.without_step(row.index).finish()
             words = plain(verdict_lines(Appraisal(judge(base, comparison.edited, row.turn)), compact=True)[0])
         except InputError:
             words = "later steps need it"

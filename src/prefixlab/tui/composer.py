@@ -19,7 +19,6 @@ from prefixlab.tui.stage import Stage
 from prefixlab.tui.timeline import STRETCH
 from prefixlab.tui.widgets import Hint, PaletteApp
 from prefixlab.tui.workspace import Place, Workspace
-from prefixlab.whatif.better import Appraisal
 from prefixlab.whatif.comparison import Comparison
 from prefixlab.whatif.jobs import playing
 from prefixlab.whatif.menu import middle_turn, next_turn
@@ -63,8 +62,7 @@ class Composer(Stage):
     def hints(self) -> Sequence[Hint]:
         row, hint = self.timeline.current, self.hint
         if isinstance(row, Applied):
-            better = isinstance(self.appraisal, Appraisal) and self.appraisal.alternatives
-            own = [hint("swap", "better way")] if better else []
+            own = [hint("swap", "better way")] if self.better_way else []
             own += [
                 hint("change", "change"),
                 hint("delete", "delete"),
@@ -178,8 +176,7 @@ class Composer(Stage):
         return session, (turn, None if isinstance(session.steps[index], Turn) else index)
 
     def action_swap(self) -> None:
-        if isinstance(self.appraisal, Appraisal) and self.appraisal.alternatives:
-            better = self.appraisal.alternatives[0].session
+        if better := self.better_way:
             self.attempt(lambda: (better, self.timeline.place))
         else:
             self.notify("Select an edit that has a better way first.")

@@ -108,7 +108,7 @@ def setting_fields(model: Model, chosen: Mapping[str, Value], current: Mapping[s
     """`current` is what each setting is unless it is chosen."""
     fields = []
     for name, setting in model.settings.items():
-        values = setting.values or (False, True) * isinstance(setting.default, bool)
+        values = setting.choices
         if not setting.derived and (len(values) != 1 or name in chosen):
             choices = tuple(map(spell, values))
             fields.append(

@@ -57,12 +57,11 @@ class MainScreen(Composer):
     def hints(self) -> Sequence[Hint]:
         if not self._origin:
             return super().hints()
-        better = isinstance(self.appraisal, Appraisal) and self.appraisal.alternatives
         return [
             ("↑↓", "preview", ""),
             ("enter", "make it", "screen.menu_apply"),
             ("tab", "adjust", "screen.menu_adjust"),
-            ("→" if better else "", "take the better way", "screen.menu_swap"),
+            ("→" if self.better_way else "", "take the better way", "screen.menu_swap"),
             ("esc", "back", "screen.menu_close"),
         ]
 
@@ -214,9 +213,9 @@ class MainScreen(Composer):
                 self.complain(error)
 
     def action_menu_swap(self) -> None:
-        edit, appraisal = self._previewed, self.appraisal
-        if edit and isinstance(appraisal, Appraisal) and appraisal.alternatives:
-            self._make(lambda: (appraisal.alternatives[0].session, self._change(edit)[1]))
+        edit, better = self._previewed, self.better_way
+        if edit and better:
+            self._make(lambda: (better, self._change(edit)[1]))
 
     def _make(self, change: Callable[[], Change]) -> None:
         origin, preview = self.leave_menu(), self.shown

@@ -14,6 +14,7 @@ from prefixlab.render import inspector, summary
 from prefixlab.render.bars import legend
 from prefixlab.render.chart import cost_chart
 from prefixlab.render.text import Line, safe, say, spread, width_of
+from prefixlab.session.document import Session
 from prefixlab.session.simulation import Applied
 from prefixlab.tui.background import AT_ONCE_SECONDS, run_job
 from prefixlab.tui.commands import COMMANDS, Keys
@@ -149,6 +150,12 @@ class Stage(KeyTaker, Screen[None]):
                 run_job(self, "appraisal", self._appraise(*wanted), self.complain, self.at_once)
         self.inspector.redraw()
         self.key_bar.redraw()
+
+    @property
+    def better_way(self) -> Session | None:
+        """The session with the best alternative found so far in place of the appraised edit."""
+        ways = self.appraisal.alternatives if isinstance(self.appraisal, Appraisal) else ()
+        return ways[0].session if ways else None
 
     def forget_appraisal(self) -> None:
         self._appraised = self.appraisal = None

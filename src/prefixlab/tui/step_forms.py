@@ -17,6 +17,7 @@ from prefixlab.tui.dialogs import Picker
 from prefixlab.tui.fields import fields_of, setting_fields, setting_values
 from prefixlab.tui.form import Form
 from prefixlab.tui.session_forms import pick_model
+from prefixlab.tui.workspace import Place
 from prefixlab.whatif.menu import next_turn
 
 
@@ -73,9 +74,7 @@ def change(screen: Composer) -> None:
     screen.open(Picker("Change which turns?", options))
 
 
-def _replace(
-    screen: Composer, title: str, session: Session, index: int, place: tuple[int, int | None]
-) -> None:
+def _replace(screen: Composer, title: str, session: Session, index: int, place: Place) -> None:
     step, before = session.steps[index], editing.first_steps(session, index)
     _ask(
         screen,

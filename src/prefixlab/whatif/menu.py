@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from prefixlab.core.errors import InputError
 from prefixlab.core.models import Feature, Rule, Standing
 from prefixlab.core.money import exact
-from prefixlab.session.document import Session, Turn
+from prefixlab.session.document import Session, Turn, step_table
 from prefixlab.session.editing import insert
 from prefixlab.session.simulation import Simulation
 from prefixlab.session.steps import SwitchModel
@@ -40,7 +40,7 @@ class Trial(Struct, frozen=True):
 
     def to_json(self) -> dict[str, Any]:
         edit, verdict = self.edit, self.verdict
-        row = {"id": edit.id, "title": edit.title, "step": {"do": edit.step.do, **edit.step.to_table()}}
+        row = {"id": edit.id, "title": edit.title, "step": step_table(edit.step)}
         if verdict is None or verdict.unanswered:
             return {**row, "reason": verdict.error if verdict else self.reason}
         return {
@@ -101,13 +101,10 @@ class Menu:
         return self.trials[edit.id]
 
     def price_all(self) -> Job[list[Trial]]:
+        """Group by group."""
+        trials = []
         for edit in self.edits:
-            yield from self.price(edit)
-        return self.grouped()
-
-    def grouped(self) -> list[Trial]:
-        """The edits that are priced so far, group by group."""
-        trials = [self.trials[edit.id] for edit in self.edits if edit.id in self.trials]
+            trials.append((yield from self.price(edit)))
         return sorted(trials, key=lambda trial: GROUPS.index(trial.group))
 
     def base_for(self, edit: Edit) -> Job[Priced]:

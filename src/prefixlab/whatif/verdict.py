@@ -97,13 +97,13 @@ def _from(simulation: Simulation, turn: int) -> list[Outcome]:
 
 
 def _answered(simulation: Simulation, turn: int) -> list[Outcome]:
-    return [row for row in _from(simulation, turn) if row.kind == "turn" and not row.error]
+    return [row for row in _from(simulation, turn) if row.answers_turn]
 
 
 def _loses(was: Outcome, now: Outcome, number: int) -> bool:
     reused = now.served.reused
     if now.cause:
-        return reused < was.served.reused or (not was.cause and now.cause != "first_request")
+        return reused < was.served.reused or (not was.cause and now.missed)
     # A block that is cleared after one turn was never cached, yet the request is not read whole.
     before = now.predecessor
     if number > 1 or not before or not before.automatic or reused >= before.tokens:
