@@ -14,6 +14,8 @@ LAYERS = [
     "vendors",
     "session",
     "whatif",
+    "traffic",
+    "advice",
     "lessons",
     "extensions",
     "config",
