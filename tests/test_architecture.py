@@ -59,7 +59,10 @@ def test_imports_run_one_way(layer):
 
 def test_plugins_import_only_the_public_api():
     used = {name for path in ROOT.glob("plugins/**/prefixlab_*/*.py") for name in imports(path)}
-    assert {name for name in used if name.split(".")[0] == "prefixlab"} == {"prefixlab.plugin"}
+    assert {name for name in used if name.split(".")[0] == "prefixlab"} == {
+        "prefixlab.plugin",
+        "prefixlab.formats",
+    }
 
 
 def test_commands_run_without_textual_or_a_socket():

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
@@ -34,6 +34,9 @@ def load_catalogue(*, third_party: bool = True, files: Iterable[Path] = ()) -> C
     for path in files if third_party else ():
         loader.load(Plugin(path.stem, str(path)), partial(list, [Vendor(path)]))
     return loader.catalogue
+
+
+installed = cache(load_catalogue)
 
 
 def _described(point: EntryPoint) -> Plugin:
@@ -69,7 +72,9 @@ def _offered(plugin: Plugin, point: EntryPoint) -> list[Vendor]:
     ]
     plugin.lessons = [Path(path) for offered in manager.hook.prefixlab_lessons() for path in offered]
     plugin.lessons = plugin.lessons or [path for folder in folders for path in toml_files(folder / "lessons")]
-    if not (vendors or plugin.lessons):
+    if "prefixlab_formats" in implemented:
+        plugin.formats = lambda: [one for offered in manager.hook.prefixlab_formats() for one in offered]
+    if not (vendors or plugin.lessons or plugin.formats):
         raise InputError(f"{point.value} offers nothing: it has no hook, vendor.toml or lessons")
     return vendors
 
@@ -86,7 +91,7 @@ class _Loader:
             with redirect_stdout(sys.stderr):
                 self._add(plugin, offered())
         except (Exception, SystemExit) as error:
-            plugin.fault, plugin.lessons = describe_exception(error), []
+            plugin.fault, plugin.lessons, plugin.formats = describe_exception(error), [], None
 
     def _add(self, plugin: Plugin, offered: list[Vendor]) -> None:
         vendors: dict[str, Vendor] = {}

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,6 +39,18 @@ class Catalogue:
             f"the plugin {plugin.name} is left out: {plugin.fault}" for plugin in self.plugins if plugin.fault
         ]
 
+    @cached_property
+    def formats(self) -> list[object]:
+        """The plugins' wire formats and log formats. A third party's are tried before the bundled ones."""
+        found = []
+        for plugin in reversed(self.plugins):
+            try:
+                with redirect_stdout(sys.stderr):
+                    found += plugin.formats() if plugin.formats else []
+            except (Exception, SystemExit) as error:
+                plugin.fault = f"its formats cannot be loaded: {describe_exception(error)}"
+        return found
+
     def add(self, vendors: dict[str, Vendor], models: list[Model]) -> None:
         """Add new vendors, and new or changed models; or raise, and add nothing."""
         ids, steps = dict(self._ids), dict(self.steps)
@@ -59,6 +73,9 @@ class Catalogue:
         by_id = {model.id: model for model in models}
         for held in (self.models, self.unlisted):
             held |= {key: by_id[model.id] for key, model in held.items() if model.id in by_id}
+
+    def listed(self, name: str) -> bool:
+        return name.strip().lower() in self._ids
 
     def model(self, name: str) -> Model:
         """The model with exactly this id or alias, in any letter case; failing that, from genai-prices."""

@@ -1,6 +1,6 @@
 """What is known of each installed plugin, and whose fault an exception is."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from traceback import walk_tb
@@ -22,6 +22,8 @@ class Plugin:
     """The top-level module of its code."""
     models: list[str] = field(default_factory=list)
     lessons: list[Path] = field(default_factory=list)
+    formats: Callable[[], list[object]] | None = None
+    """Gives its wire formats and log formats."""
     fault: str = ""
     """Why it was left out."""
 
