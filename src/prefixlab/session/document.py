@@ -79,6 +79,10 @@ class Turn(Step, frozen=True):
     branch: Annotated[bool, Meta(description="a side question, not kept in the history")] = False
     parallel: Annotated[bool, Meta(description="side questions, all sent at the same moment")] = False
 
+    after: Annotated[Duration | None, Meta(description="since the last turn's start; empty for the gap")] = (
+        None
+    )
+
     def inputs(self) -> list[Piece]:
         """The API wants tool results first."""
         if isinstance(self.user, int) and isinstance(self.tool_result, int) and not (self.image or self.note):

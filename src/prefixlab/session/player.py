@@ -36,7 +36,7 @@ class Script:
             self.output += piece.tokens
             self.thinking += piece.tokens if piece.kind == "thinking" else 0
         self.estimated = any(piece.estimated for piece in self.inputs + self.answer)
-        self.parallel, self.branch = turn.parallel, turn.branch or turn.parallel
+        self.parallel, self.branch, self.after = turn.parallel, turn.branch or turn.parallel, turn.after
         # A side question does not wait for the others' answers, so its entry takes a moment at least.
         self.first_token = max(turn.first_token, self.branch)
         self.takes = max(turn.takes, self.first_token)
@@ -105,7 +105,8 @@ class Player:
             at += pause or 0
         elif pause is not None or not (script.parallel and last.parallel):
             free_at = self._main_line_free_at if script.branch else self._all_free_at
-            at = max(at + (self._gap if pause is None else pause), free_at)
+            gap = self._gap if script.after is None else script.after
+            at = max(at + (gap if pause is None else pause), free_at)
             if conversation.markers.keep_alive:
                 self._keep_alive(at, rows)
         if at > MAX_CLOCK:

@@ -15,9 +15,16 @@ from prefixlab.session.document import MAX_TURNS, Session, Step, Turn
 from prefixlab.session.markers import Markers, check_turn_breakpoints
 from prefixlab.session.player import Player, script_of
 from prefixlab.vendors.catalogue import Catalogue
+from prefixlab.vendors.plugins import PluginError
 
 CHECKPOINTS = 32
 MIN_TURNS_BETWEEN_CHECKPOINTS = 25
+
+
+class StepError(InputError):
+    def __init__(self, message: str, index: int) -> None:
+        super().__init__(message)
+        self.index = index
 
 
 class Applied(Struct, frozen=True, eq=False):
@@ -134,8 +141,9 @@ class Simulation:
             with self.catalogue.blaming():
                 counted = self._run(goal, counted)
         except InputError as error:
-            raise type(error)(
-                f"step {self._index + 1} ({steps[self._index].do}): {error}"
+            message = f"step {self._index + 1} ({steps[self._index].do}): {error}"
+            raise (
+                PluginError(message) if isinstance(error, PluginError) else StepError(message, self._index)
             ) from error.__cause__
         self._count(counted)
         if self._index == len(steps) and self._last_turn == MAX_TURNS:
