@@ -7,10 +7,11 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from prefixlab.cli.output import Context, complain, has_terminal
+from prefixlab.cli.output import Context, complain, has_terminal, holds_traffic
 from prefixlab.core.errors import InputError
 from prefixlab.session.reading import EXAMPLE, read_session
 from prefixlab.tui.workspace import Workspace
@@ -23,7 +24,15 @@ os.environ.setdefault("TEXTUAL_FPS", "240")
 
 
 def app(arguments: Namespace) -> int:
-    return launch(Context(arguments), arguments.path)
+    context, paths = Context(arguments), [arguments.path] if arguments.path else []
+    if not (paths and holds_traffic(paths, context)):
+        return launch(context, paths[0] if paths else None)
+    if not has_terminal():
+        raise InputError("the app needs a terminal; `prefixlab audit PATH` prints the summary instead")
+    from prefixlab.cli.traffic import audited
+    from prefixlab.tui.traffic import traffic
+
+    return launch(context, None, partial(traffic, audit=audited(paths, context)))
 
 
 def launch(context: Context, path: Path | None, first: Callable[[Composer], None] | None = None) -> int:

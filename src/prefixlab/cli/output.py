@@ -5,7 +5,8 @@ import os
 import shutil
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from prefixlab.config.folders import config_folder
 from prefixlab.config.settings import Config
@@ -14,6 +15,7 @@ from prefixlab.extensions.loading import load_catalogue
 from prefixlab.render.text import Line, plain, safe
 
 PIPED_WIDTH = 100
+FOUND_SOMETHING = 1
 
 
 class Context:
@@ -61,3 +63,12 @@ def complain(message: str) -> None:
 
 def has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def holds_traffic(paths: Sequence[Path], context: Context) -> bool:
+    """As against one session file, which opens without loading any log format."""
+    if len(paths) > 1 or paths[0].suffix.lower() == ".toml":
+        return len(paths) > 1
+    from prefixlab.traffic.reading import is_traffic
+
+    return is_traffic(paths[0], context.catalogue)

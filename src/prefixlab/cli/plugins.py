@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from msgspec.structs import asdict
 
-from prefixlab.cli.output import Context
+from prefixlab.cli.output import FOUND_SOMETHING, Context
 from prefixlab.core.errors import InputError
 from prefixlab.core.money import exact
 from prefixlab.extensions.conformance import check_plugin
@@ -14,8 +14,6 @@ from prefixlab.extensions.scaffold import write_project
 from prefixlab.render.models import model_table, plugin_lines
 from prefixlab.render.text import count, say, wrap
 from prefixlab.vendors.facts import model_facts, prices_checked
-
-FOUND_SOMETHING = 1
 
 
 def models(arguments: Namespace) -> None:

@@ -28,8 +28,11 @@ def estimate_tokens(text: str) -> int:
 
 def common_length(old: str, new: str) -> int:
     """How many characters two texts share before they first differ."""
-    differing = (index for index, (left, right) in enumerate(zip(old, new, strict=False)) if left != right)
-    return next(differing, min(len(old), len(new)))
+    low, high = 0, min(len(old), len(new))
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if new.startswith(old[low:middle], low) else (low, middle - 1)
+    return low
 
 
 class Binding(Struct, frozen=True, eq=False):

@@ -140,16 +140,18 @@ def _digests(blocks: tuple[Block, ...]) -> list[int]:
     return sorted(block.digest for block in blocks)
 
 
-def changed_text(old: str | None, new: str | None) -> list[Line]:
-    """Both texts around their first changed character, which is marked."""
+def changed_text(old: str | None, new: str | None, context: int = _CONTEXT_CHARACTERS) -> list[Line]:
+    """Both texts around their changed characters, which are marked."""
     if old is None or new is None or old == new:
         return []
     at = common_length(old, new)
-    lead = "…" * (at > _CONTEXT_CHARACTERS) + safe(old[max(0, at - _CONTEXT_CHARACTERS) : at])
+    same_end = common_length(old[at:][::-1], new[at:][::-1])
+    lead = "…" * (at > context) + safe(old[max(0, at - context) : at])
     lines = []
     for sign, text, role in (("− ", old, "bad"), ("+ ", new, "good")):
-        tail = safe(text[at + 1 : at + _CONTEXT_CHARACTERS]) + "…" * (len(text) > at + _CONTEXT_CHARACTERS)
-        mark = [("›", f"bold {role}"), (safe(text[at : at + 1]) or " ", f"reverse {role}")]
+        end = min(max(len(text) - same_end, at + 1), at + context)
+        tail = safe(text[end : at + context]) + "…" * (len(text) > at + context)
+        mark = [("›", f"bold {role}"), (safe(text[at:end]) or " ", f"reverse {role}")]
         lines.append([(sign, role), (lead, "muted"), *mark, (tail, "text")])
     return lines
 

@@ -25,6 +25,8 @@ from prefixlab.tui.workspace import Workspace
 
 Then = Callable[[], None]
 
+_LISTED = (".toml", ".jsonl", ".ndjson", ".json", ".har", ".yaml", ".yml", ".gz")
+
 
 def _path(typed: str) -> Path:
     return Path(expanduser(typed.strip()))  # noqa: PTH111  # Path.expanduser raises for an unknown user
@@ -72,13 +74,19 @@ def open(screen: Composer) -> None:
 
 def _browse(screen: Composer, path: Path) -> None:
     """List a folder, or open a file."""
+    from prefixlab.traffic.reading import is_traffic
+    from prefixlab.tui.traffic import read_traffic
+
     try:
+        if not path.is_dir() and is_traffic(path, screen.workspace.catalogue):
+            read_traffic(screen, path)
+            return
         if not path.is_dir():
             workspace = Workspace.open(path, screen.workspace.catalogue)
             after_saving(screen, partial(screen.load, workspace))
             return
         entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
-        files = [(entry.name, entry) for entry in entries if entry.suffix.lower() == ".toml"]
+        files = [(entry.name, entry) for entry in entries if entry.suffix.lower() in _LISTED]
         folders = [(f"{entry.name}/", entry) for entry in entries if entry.is_dir()]
     except (InputError, OSError) as error:
         screen.complain(error)
@@ -88,7 +96,8 @@ def _browse(screen: Composer, path: Path) -> None:
         return say(name, "muted" if name.endswith("/") else "text"), partial(_browse, screen, target)
 
     options = [option(*entry) for entry in (*files, *folders, ("../", path.resolve().parent))]
-    title = f"Open a session in {path.resolve().name}/, or type a path"
+    options.append((say("every log in this folder and below", "accent"), partial(read_traffic, screen, path)))
+    title = f"Open a session or a log in {path.resolve().name}/, or type a path"
     screen.open(Picker(title, options, typed=lambda text: option(text, path / _path(text)) if text else None))
 
 

@@ -68,6 +68,10 @@ class MainScreen(Composer):
     def session_name(self) -> str:
         return "preview" if self._origin else super().session_name()
 
+    def remarks(self) -> list[Line]:
+        remark = self.workspace.remark
+        return [*[say(f" {remark}", "accent")] * bool(remark), *super().remarks()]
+
     def allows(self, command: str) -> bool:
         return command in ("quit", "help", "theme") if self._origin else super().allows(command)
 

@@ -1,8 +1,9 @@
 """The screen of bars: what it shows, and how it keeps up with a changing session."""
 
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import lru_cache, partial
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import ComposeResult
@@ -25,6 +26,9 @@ from prefixlab.whatif.better import Appraisal, appraise_step
 from prefixlab.whatif.comparison import Comparison
 from prefixlab.whatif.jobs import SLICE_TURNS, Job, playing
 
+if TYPE_CHECKING:
+    from prefixlab.traffic.audit import Audit
+
 SHORT_SESSION = 100
 TALL = 36
 
@@ -42,6 +46,8 @@ class Stage(KeyTaker, Screen[None]):
         self.appraisal: Appraisal | str | None = None
         """Of the selected edit: None while it is worked out, or the reason that it cannot be."""
         self._appraised: object = None
+        self.audit: Audit | None = None
+        """The recorded traffic that was opened last."""
         self._opening: Awaitable[None] | None = None
         self.top = Lines(self.top_lines, "top", "panel")
         self.columns = Lines(lambda *_: [self.timeline.drawing().heading()], "columns")
@@ -74,9 +80,12 @@ class Stage(KeyTaker, Screen[None]):
         self._opening = self.app.push_screen(dialog)
 
     async def action_command(self, name: str) -> None:
-        """It waits for a dialog to open, so that keys typed ahead reach that."""
+        await self.opening(partial(self.perform, name))
+
+    async def opening(self, act: Callable[[], object]) -> None:
+        """Do something, and wait for any dialog that it opens, so that keys typed ahead reach that."""
         self._opening = None
-        self.perform(name)
+        act()
         if self._opening:
             await self._opening
 

@@ -1,7 +1,7 @@
 """The list of bars."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from prefixlab.engine.outcome import Outcome
 from prefixlab.render.text import Line
@@ -18,26 +18,64 @@ def _turn(row: Row) -> int:
     return row.turn
 
 
-class TimelineView(Rows):
-    """After the last row comes one more, at which turns can be added."""
+class BarsView(Rows):
+    rows: Sequence[Row] = ()
+    voids = False
+    """Whether any of the rows has voided thinking."""
+
+    def __init__(self, on_select: Callable[[], None], on_scale: Callable[[], None]) -> None:
+        super().__init__("timeline", on_select)
+        self._on_scale = on_scale
+        self._drawing: tuple[Sequence[Row], object, Timeline] | None = None
+
+    def jump(self, index: int) -> None:
+        self.select(index)
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        """Keep some rows above the selection in view, and more below it, where an edit's effects are."""
+        height, top = self.size.height, self.top
+        if not top + height // 5 <= self.selected < top + height - min(3, height // 2 + 1):
+            self.scroll_top(self.selected - height // 3)
+
+    def drawing(self) -> Timeline:
+        rows, width, last = self.rows, self.size.width - 1, self._drawing
+        start = self.top // STRETCH * STRETCH
+        window = range(start, min(len(rows), start + STRETCH + self.size.height))
+        key = (window, width, self.voids)
+        if last is None or last[0] is not rows or last[1] != key:
+            last = rows, key, Timeline(rows, window, width, voids=self.voids, like=last[2] if last else None)
+        self._drawing = last
+        return last[2]
+
+    def scroll_top(self, top: int) -> None:
+        stretch = self.top // STRETCH
+        super().scroll_top(top)
+        if stretch != self.top // STRETCH:
+            self._on_scale()
+
+    def row(self, index: int, width: int) -> Line:
+        return self.drawing().line(index, selected=index == self.selected)
+
+
+class TimelineView(BarsView):
+    """A session's rows. After the last comes one more, at which turns can be added."""
 
     def __init__(
         self, simulation: Simulation, on_select: Callable[[], None], on_scale: Callable[[], None]
     ) -> None:
-        super().__init__("timeline", on_select)
-        self.simulation = simulation
-        self._on_scale = on_scale
-        self._drawing: tuple[object, Timeline] | None = None
+        super().__init__(on_select, on_scale)
+        self.simulation, self.rows = simulation, simulation.rows
 
     def show(self, simulation: Simulation) -> None:
-        self.simulation = simulation
+        self.simulation, self.rows = simulation, simulation.rows
+        self.voids = simulation.totals.thinking_voided > 0
         # Until the simulation is done, each turn still to come is taken to be one row.
         self.set_count(len(simulation.rows) + simulation.turns - simulation.played + 1)
 
     @property
     def current(self) -> Row | None:
-        rows = self.simulation.rows
-        return rows[self.selected] if self.selected < len(rows) else None
+        return self.rows[self.selected] if self.selected < len(self.rows) else None
 
     @property
     def place(self) -> Place:
@@ -49,7 +87,7 @@ class TimelineView(Rows):
     def index_of(self, place: Place) -> int:
         """The edit's row, or else the turn's last request."""
         turn, step = place
-        rows = self.simulation.rows
+        rows = self.rows
         # An edit comes before the last turn's keep-alives, so the rows are only nearly in order.
         start = bisect_left(rows, turn - 1, key=_turn)
         found = len(rows)
@@ -63,35 +101,8 @@ class TimelineView(Rows):
                 break
         return found
 
-    def jump(self, index: int) -> None:
-        self.select(index)
-        self.on_resize()
-
-    def on_resize(self) -> None:
-        """Keep some rows above the selection in view, and more below it, where an edit's effects are."""
-        height, top = self.size.height, self.top
-        if not top + height // 5 <= self.selected < top + height - min(3, height // 2 + 1):
-            self.scroll_top(self.selected - height // 3)
-
-    def drawing(self) -> Timeline:
-        rows, width = self.simulation.rows, self.size.width - 1
-        start = self.top // STRETCH * STRETCH
-        window = range(start, min(len(rows), start + STRETCH + self.size.height))
-        key = (self.simulation, window, width)
-        if self._drawing is None or self._drawing[0] != key:
-            voids = self.simulation.totals.thinking_voided > 0
-            last = self._drawing[1] if self._drawing else None
-            self._drawing = (key, Timeline(rows, window, width, voids=voids, like=last))
-        return self._drawing[1]
-
-    def scroll_top(self, top: int) -> None:
-        stretch = self.top // STRETCH
-        super().scroll_top(top)
-        if stretch != self.top // STRETCH:
-            self._on_scale()
-
     def row(self, index: int, width: int) -> Line:
-        if index < len(self.simulation.rows):
-            return self.drawing().line(index, selected=index == self.selected)
+        if index < len(self.rows):
+            return super().row(index, width)
         words = "   + the next turn" if self.simulation.done else "   …"
         return [("▸" if index == self.selected else " ", "bold accent"), (words, "muted")]

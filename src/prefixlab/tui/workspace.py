@@ -23,6 +23,8 @@ class Workspace:
         self.catalogue = catalogue
         self.path = path
         self.comparison = Comparison(session, catalogue)
+        self.remark = ""
+        """Where the session comes from, if that is a recording."""
         self.rescued: Path | None = None
         self._typed = typed
         self._saved = session

@@ -1,0 +1,126 @@
+"""What each request whose body is logged lost. Its usage says whether it missed, and the engine why."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from prefixlab.core.blocks import Block
+from prefixlab.core.request import Request
+from prefixlab.core.times import SECOND, Duration
+from prefixlab.engine.difference import first_difference
+from prefixlab.traffic.calls import Call
+from prefixlab.traffic.changes import Change, change_between, cleared_by_server
+from prefixlab.traffic.incidents import Conversation, Incident, expiry, gap_between, idle, never_cached
+from prefixlab.traffic.prediction import is_exact
+from prefixlab.traffic.pricing import Prices
+from prefixlab.traffic.refusals import rejection, voided_thinking
+from prefixlab.traffic.sent import Sent
+
+# Where a log does not say when a response began, requests this close are taken to overlap.
+OVERLAP = 2 * SECOND
+
+_BY_RULE = {
+    "lookback_exceeded": (
+        "the last entry is beyond the breakpoints' lookback",
+        "Keep a breakpoint where the request before had its last one.",
+    ),
+    "no_breakpoint": (
+        "no breakpoint falls at the end of what the requests share",
+        "Put a breakpoint after the part that stays the same.",
+    ),
+    "below_minimum": (
+        "the marked prefix is under the model's minimum",
+        "Move the last breakpoint further on.",
+    ),
+    "concurrent": (
+        "the request that writes this prefix had not begun to answer",
+        "Send one request first, and the others once it answers.",
+    ),
+}
+
+
+def incidents_of(
+    requests: Sequence[Sent], conversations: Mapping[Call, Conversation], prices: Prices
+) -> Iterator[Incident]:
+    uncached: set[Sent] = set()
+    for sent in requests:
+        yield from filter(None, (voided_thinking(sent, prices), rejection(sent)))
+        before = sent.before
+        if not (before and before.billed and sent.billed) or not (sent.continues or before.file == sent.file):
+            continue
+        # A conversation pays once for its start. Only one-off requests should have shared theirs.
+        related = sent.continues or all(len(conversations[one.call].calls) == 1 for one in (before, sent))
+        incident = _miss(sent, before, prices, related=related)
+        if related and not incident:
+            difference = first_difference(before.request, sent.request)
+            shared = difference.offset - difference.inside if difference else before.request.tokens
+            incident = never_cached(sent.call, before.call, shared, prices, first=before not in uncached)
+            uncached.update([sent] * bool(incident))
+        if incident:
+            yield incident
+
+
+def _miss(sent: Sent, before: Sent, prices: Prices, *, related: bool) -> Incident | None:
+    assert sent.outcome
+    call, request, served, kept = sent.call.opening, sent.request, sent.outcome.served, before.kept
+    if kept is None or not before.cached:
+        return None
+    appends = request.starts_with(kept.key, kept.blocks)
+    resent, reach = (kept.tokens, kept.blocks) if appends else _resent(before.request, kept.blocks, request)
+    resent = min(resent + (before.cached - kept.tokens) * sent.continues, call.tokens)
+    cause, predicted = sent.outcome.cause, sent.predicted or 0
+    covered = served.hit is not None and served.hit.blocks >= reach and is_exact(request)
+    if not related or (covered and not appends):
+        resent, cause = predicted, None if served.miss != "concurrent" else cause
+    certain = (
+        sent.continues and (appends if is_exact(request) and not cause else cause) and not before.call.summed
+    )
+    if call.read >= (resent - request.model.cache.interval + 1 if certain else resent / 2):
+        return None
+    if not sent.continues and resent < request.model.cache.minimum:
+        return None
+    cause, change = _explained(sent, before, cause)
+    tokens = resent - call.read
+    return Incident("miss", cause, sent.call, tokens, prices.above_read(sent.call, tokens), change)
+
+
+def _blocks(request: Request) -> list[Block]:
+    return [*request.head.blocks, *[block for _, block in request.messages.blocks() if block.visible]]
+
+
+def _resent(old: Request, cached_blocks: int, new: Request) -> tuple[int, int]:
+    """The tokens of `new` that stand for what `old` cached, edited or not, and the blocks that they span."""
+    were, are = _blocks(old)[:cached_blocks], _blocks(new)
+    theirs, ours = ({block.digest for block in blocks} for blocks in (were, are))
+    were, are = (
+        _through_last(were, ours, len(old.head.blocks)),
+        _through_last(are, theirs, len(new.head.blocks)),
+    )
+    gone = sum(block.tokens for block in were if block.digest not in ours)
+    come = sum(block.tokens for block in are if block.digest not in theirs)
+    whole = sum(block.tokens for block in are) - come + min(gone, come)
+    return min(whole, sum(block.tokens for block in were)), len(are)
+
+
+def _through_last(blocks: list[Block], shared: set[int], least: int) -> list[Block]:
+    end = next((n + 1 for n in range(len(blocks))[::-1] if blocks[n].digest in shared), 0)
+    return blocks[: max(end, least)]
+
+
+def _explained(sent: Sent, before: Sent, cause: str | None) -> tuple[str, Change]:
+    gap, ttl = gap_between(before.call, sent.call), before.kept.ttl if before.kept else 0
+    if cause == "expired" and gap is not None:
+        return cause, expiry(gap, ttl)
+    if cause == "messages_changed" and not sent.continues:
+        cause = "no_breakpoint"
+    if cause and cause.endswith("_changed") and (change := change_between(before, sent)):
+        return cause, change
+    if cause and cause not in ("expired", "first_request") and not cause.endswith("_changed"):
+        return cause, Change("", *_BY_RULE.get(cause, (cause.replace("_", " "), "")))
+    if sent.reply.cleared:
+        return "messages_changed", cleared_by_server()
+    follows_answer = sent.continues and sent.tip.depth > before.tip.depth
+    if gap is not None and gap < OVERLAP and not follows_answer and not before.waited:
+        return "concurrent", Change("", *_BY_RULE["concurrent"])
+    age = "no time is logged" if gap is None else f"{idle(gap)} of its {Duration(ttl)} had passed"
+    words = f"ruled out: an edit, a setting and the breakpoints; the entry was written, and {age}"
+    fix = "Compare the requests' keys, regions and gateways; if it stays, send the vendor their ids."
+    return "unexplained", Change("", words, fix)

@@ -1,0 +1,172 @@
+"""List prices at each call's own date."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlab.core.errors import InputError
+from prefixlab.core.models import THINKING_CHECK, CacheRules, Model, Value
+from prefixlab.core.money import MILLION, ZERO, total
+from prefixlab.core.request import Setup
+from prefixlab.core.times import DAY, HOUR, MINUTE, Duration
+from prefixlab.engine.billing import Rates, Tariff
+from prefixlab.engine.cache import Served
+from prefixlab.traffic.calls import MAX_COUNT, Call, Terms
+from prefixlab.traffic.wire import Stored
+from prefixlab.vendors.catalogue import Catalogue
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+_UNKNOWN_RULES = CacheRules(kind="request-ends", minimum=1024, lifetimes=(Duration(5 * MINUTE),))
+_SNAPSHOT = re.compile(r"-\d{4}-?\d\d-?\d\d")
+
+
+def moment(at: int) -> datetime:
+    return EPOCH + timedelta(milliseconds=at)
+
+
+class Bill(Struct):
+    """Of the calls that have a price, but for the counts, which are of all."""
+
+    input_usd: Decimal = ZERO
+    output_usd: Decimal = ZERO
+    requests: int = 0
+    tokens: int = 0
+    read: int = 0
+    unpriced: dict[str, int] = {}
+    """How many calls of each model have no price."""
+
+    @property
+    def usd(self) -> Decimal | None:
+        nothing_priced = self.requests and sum(self.unpriced.values()) == self.requests
+        return None if nothing_priced else self.input_usd + self.output_usd
+
+    @property
+    def hit_rate(self) -> float:
+        return self.read / self.tokens if self.tokens else 0.0
+
+
+class Prices:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+        self._models: dict[str, Model] = {}
+        self._setups: dict[object, Setup] = {}
+        self._tariffs: dict[tuple[Terms, int | None], tuple[Tariff, Model | None]] = {}
+
+    def model(self, name: str) -> Model:
+        """The model as the vendor took it, whatever limits are listed. An unknown one has no vendor."""
+        if name not in self._models:
+            try:
+                model = replace(self.catalogue.model(name), max_input=MAX_COUNT, conflicts={})
+            except InputError:
+                model = Model(
+                    id=name,
+                    name=name or "an unnamed model",
+                    vendor="",
+                    max_input=MAX_COUNT,
+                    cache=_UNKNOWN_RULES,
+                    settings={"thinking_check": THINKING_CHECK},
+                )
+            self._models[name] = next((m for m in self._models.values() if m.id == model.id), model)
+        return self._models[name]
+
+    def billed_name(self, asked: str, answered: str) -> str:
+        """The model that answered, unless that is only a dated name for the one asked for."""
+        dated = answered.startswith(asked) and _SNAPSHOT.fullmatch(answered, len(asked))
+        return asked if not answered or (dated and not self.catalogue.listed(answered)) else answered
+
+    def setup(self, name: str, settings: Iterable[tuple[str, Value]]) -> Setup:
+        model = self.model(name)
+        chosen = {name: value for name, value in settings if name in model.settings}
+        key = (model, *sorted(chosen.items()))
+        return self._setups.get(key) or self._setups.setdefault(key, Setup.of(model, chosen))
+
+    def rates(self, call: Call, at: int | None) -> Rates | None:
+        key = (call.terms, at and at // DAY)
+        if key not in self._tariffs:
+            setup = self.setup(call.terms.model, call.terms.settings)
+            timed = self.catalogue.vendor(setup.model).prices_by_time and at
+            self._tariffs[key] = Tariff(setup, _day(at)), setup.model if timed else None
+        tariff, timed_model = self._tariffs[key]
+        factor = None
+        if timed_model and at:
+            factor = self.catalogue.vendor(timed_model).price_factor(timed_model, moment(at))
+        return tariff.rates(call.read + call.write + call.uncached, factor)
+
+    def writes(self, call: Call) -> tuple[tuple[int, int], ...]:
+        """(lifetime, tokens), longest first, as they lie in the prefix. A free write is plain input."""
+        model, long = self.model(call.terms.model), call.long_write or 0
+        if not call.write or not any(price.write for price in model.prices):
+            return ()
+        lifetimes = model.cache.lifetimes
+        longest = max(lifetimes) if len(lifetimes) > 1 else HOUR
+        return tuple(write for write in ((longest, long), (lifetimes[0], call.write - long)) if write[1])
+
+    def input_usd(self, call: Call) -> Decimal | None:
+        return total(self._input_usd(one, self.rates(one, call.at)) for one in call.passes or (call,))
+
+    def _input_usd(self, call: Call, rates: Rates | None) -> Decimal | None:
+        return rates.input_usd(Served(call.read, self.writes(call)), call.tokens) if rates else None
+
+    def usd(self, call: Call) -> Decimal | None:
+        return self.bill((call,)).usd
+
+    def bill(self, calls: Iterable[Call]) -> Bill:
+        """Counts are added up for each set of rates, and only the sums are priced."""
+        bill, rates_of = Bill(), self.rates
+        sums: dict[Rates, Call] = {}
+        for call in calls:
+            bill.requests += 1
+            if call.passes or (call.long_write and self._lacks_long_price(call)):
+                priced = [(one, rates_of(one, call.at)) for one in call.passes or (call,)]
+                if any(self._input_usd(*pair) is None for pair in priced):
+                    priced = [(call, None)]
+            else:
+                priced = [(call, rates_of(call, call.at))]
+            for one, rates in priced:
+                if rates is None:
+                    bill.unpriced[one.terms.model] = bill.unpriced.get(one.terms.model, 0) + 1
+                    bill.tokens, bill.read = bill.tokens + one.tokens, bill.read + one.read
+                    continue
+                summed = sums.get(rates) or sums.setdefault(rates, Call(one.terms))
+                summed.read += one.read
+                summed.write += one.write
+                summed.uncached += one.uncached
+                summed.output += one.output
+                if one.long_write:
+                    summed.long_write = (summed.long_write or 0) + one.long_write
+        for rates, summed in sums.items():
+            bill.input_usd += self._input_usd(summed, rates) or ZERO
+            bill.output_usd += rates.output * summed.output
+            bill.tokens, bill.read = bill.tokens + summed.tokens, bill.read + summed.read
+        return bill
+
+    def _lacks_long_price(self, call: Call) -> bool:
+        rates = self.rates(call, call.at)
+        return rates is not None and len(rates.write) < 2
+
+    def above_read(self, call: Call, tokens: int) -> Decimal | None:
+        """What the first `tokens` that a call did not read cost above the read price."""
+        opening = call.opening
+        rates = self.rates(opening, call.at)
+        writes, left = [], tokens
+        for ttl, written in self.writes(opening):
+            writes.append((ttl, min(left, written)))
+            left -= writes[-1][1]
+        paid = rates.input_usd(Served(0, tuple(writes)), tokens) if rates else None
+        return None if rates is None or paid is None else paid - rates.read * tokens
+
+    def storage_usd(self, stored: Stored) -> Decimal | None:
+        """Creation at the input rate, and the whole lifetime."""
+        price = self.model(stored.model).price_on(_day(stored.at))
+        if price is None or price.storage_per_hour is None:
+            return None
+        return (price.input + price.storage_per_hour * stored.ttl / HOUR) * stored.tokens / MILLION
+
+
+def _day(at: int | None) -> date:
+    return date.today() if at is None else moment(at).date()

@@ -1,0 +1,205 @@
+"""The session steps that turn one logged request's blocks into the next one's."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import Any, cast
+
+from msgspec import Struct
+
+from prefixlab.core.blocks import Block, Part
+from prefixlab.core.chain import EMPTY, SLOTS, Chain
+from prefixlab.core.request import Head
+from prefixlab.session.content import BlockSpec, Content
+from prefixlab.session.document import Prefix, Step
+from prefixlab.session.steps import (
+    AddTool,
+    DeleteMessage,
+    EditMessage,
+    EditSystem,
+    EditTools,
+    RemoveTool,
+    Rewind,
+    SwapTools,
+)
+from prefixlab.traffic.changes import redacted
+from prefixlab.traffic.wire import ANSWER_KINDS
+
+
+def content_of(block: Block, text: bool, tokens: int | None = None) -> Content:
+    """A session leaves out a block of no tokens, which would shift the others."""
+    size = max(1, block.tokens if tokens is None else tokens)
+    return BlockSpec(tokens=size, text=redacted(block.text)) if text and block.text else size
+
+
+class HeadTrace:
+    def __init__(self, head: Head, text: bool) -> None:
+        self._text = text
+        self._head = head
+        self._tools = list(head.tools)
+        """In the session's order, which can differ from the log's."""
+        self._systems: list[list[tuple[int, ...]]] = [[(block.digest,)] for block in head.system]
+        """The versions that each of the session's system blocks has had."""
+
+    def prefix(self) -> Prefix:
+        def named(block: Block, name: str) -> BlockSpec:
+            text = redacted(block.text) if self._text and block.text else None
+            return BlockSpec(name=name, tokens=block.tokens, text=text)
+
+        tools = (named(tool, tool.name if self._text else "") for tool in self._head.tools)
+        system = (named(block, f"system-{number}") for number, block in enumerate(self._head.system, 1))
+        return Prefix(
+            tools=tuple(t if t.name or t.text else t.tokens or 1 for t in tools), system=tuple(system)
+        )
+
+    def steps_to(self, head: Head) -> Iterator[Step]:
+        old, self._head = self._head, head
+        if old is not head:
+            yield from self._tool_steps(old.tools, head.tools)
+            yield from self._system_steps(old.system, head.system)
+
+    def _tool_steps(self, old: Sequence[Block], new: Sequence[Block]) -> Iterator[Step]:
+        held, added = self._tools, [tool for tool in new if tool not in old]
+        removed = [tool for tool in old if tool not in new and tool in held]
+        if not (added or removed) and (
+            moved := [a for a, b in zip(old, new, strict=False) if a is not b and a in held]
+        ):
+            first, last = held.index(moved[0]), held.index(moved[-1])
+            if first != last:
+                held[first], held[last] = held[last], held[first]
+                yield SwapTools(block=first + 1, with_block=last + 1)
+        for was, now in zip(removed, added, strict=False):
+            index = held.index(was)
+            held[index] = now
+            yield EditTools(block=index + 1, **_revision(was, now, self._text))
+        for was in removed[len(added) :]:
+            yield RemoveTool(block=held.index(was) + 1)
+            held.remove(was)
+        for now in added[len(removed) :]:
+            held.append(now)
+            yield AddTool(tokens=content_of(now, self._text))
+
+    def _system_steps(self, old: Sequence[Block], new: Sequence[Block]) -> Iterator[Step]:
+        """A session has a fixed number of system blocks, so its last one stands for all that are left."""
+        if new and not self._systems:
+            self._systems.append([tuple(block.digest for block in new)])
+            yield EditSystem(tokens=max(1, sum(block.tokens for block in new)))
+            return
+        for index, versions in enumerate(self._systems):
+            stretch = slice(index, index + 1 if index + 1 < len(self._systems) else None)
+            were, are = old[stretch], new[stretch]
+            digests = tuple(block.digest for block in are)
+            if digests == tuple(block.digest for block in were):
+                continue
+            if digests in versions:
+                yield EditSystem(block=index + 1, version=versions.index(digests) + 1)
+                continue
+            versions.append(digests)
+            size = sum(block.tokens for block in are)
+            yield EditSystem(
+                block=index + 1, tokens=content_of(are[0], self._text) if len(are) == 1 else size
+            )
+
+
+def _revision(old: Block, new: Block, text: bool) -> dict[str, Any]:
+    return {"tokens": content_of(new, text), "same_meaning": old.content == new.content != 0}
+
+
+class _Held(Struct, eq=False):
+    block: Block
+    turn: int
+    part: Part
+
+
+class MessageTrace:
+    def __init__(self, text: bool) -> None:
+        self.turns: list[defaultdict[Part, list[Content]]] = []
+        """Each turn's parts. Its answer is filled in from the request after it."""
+        self.voided: set[int] = set()
+        """The digests of thinking that the session drops by itself."""
+        self._text = text
+        self._held: list[_Held] = []
+        self._chain = EMPTY
+
+    def steps_to(self, chain: Chain) -> list[Step]:
+        """The edits that come before the turn that sends `chain`. It adds that turn."""
+        old, self._chain = self._chain, chain
+        steps: list[Step] = []
+        if chain.slots >= old.slots and chain.through(SLOTS, old.slots).digest == old.digest:
+            new = self._blocks(chain, old.slots)
+        else:
+            self._held = [held for held in self._held if held.block.digest not in self.voided]
+            new = self._edit(self._blocks(chain, 0), steps)
+        answers = self.turns and not any(isinstance(step, Rewind) for step in steps)
+        answer = (
+            next((n for n, block in enumerate(new) if block.kind not in ANSWER_KINDS), len(new))
+            if answers
+            else 0
+        )
+        for block in new[:answer]:
+            self._hold(block, cast(Part, block.kind))
+        self.turns.append(defaultdict(list))
+        for block in new[answer:]:
+            self._hold(block, block.kind if block.kind in ("tool_result", "image") else "user")
+        return steps
+
+    def _blocks(self, chain: Chain, start: int) -> list[Block]:
+        return [block for _, block in chain.blocks(start) if block.digest not in self.voided]
+
+    def _hold(self, block: Block, part: Part) -> None:
+        self.turns[-1][part].append(content_of(block, self._text))
+        self._held.append(_Held(block, len(self.turns), part))
+
+    def address(self, held: _Held) -> dict[str, Any]:
+        siblings = [other for other in self._held if other.turn == held.turn and other.part == held.part]
+        return {"turn": held.turn, "part": held.part, "block": siblings.index(held) + 1}
+
+    def _edit(self, new: list[Block], steps: list[Step]) -> list[Block]:
+        """Add the steps that bring the history in line, and return the blocks that are appended to it."""
+        old = list(self._held)
+        matcher = SequenceMatcher(
+            None, [held.block.digest for held in old], [block.digest for block in new], False
+        )
+        for kind, start, end, new_start, new_end in matcher.get_opcodes():
+            were, are, at_end = old[start:end], new[new_start:new_end], (end, new_end) == (len(old), len(new))
+            if kind == "equal":
+                continue
+            while were and are and _stands_for(are[0], were[0].block, at_end):
+                held, block = were.pop(0), are.pop(0)
+                steps.append(EditMessage(**self.address(held), **_revision(held.block, block, self._text)))
+                held.block = block
+            if at_end:
+                self._cut(were, are, steps)
+                return are
+            self._delete(were, steps)
+            if are:
+                # No step inserts a block, so the one that follows grows by as much.
+                host = old[min(end, len(old) - 1)]
+                size = host.block.tokens + sum(block.tokens for block in are)
+                steps.append(EditMessage(**self.address(host), tokens=size))
+                at = self._held.index(host)
+                self._held[at:at] = [_Held(block, 0, "user") for block in are]
+        return []
+
+    def _delete(self, gone: Sequence[_Held], steps: list[Step]) -> None:
+        for held in gone:
+            steps += [DeleteMessage(**self.address(held))] if held.turn else []
+            self._held.remove(held)
+
+    def _cut(self, gone: Sequence[_Held], appended: Sequence[Block], steps: list[Step]) -> None:
+        """The end of the history is gone: a note that lasted one turn, or else the client went back."""
+        if not gone:
+            return
+        last, answered = self.turns[-1], appended and appended[0].kind in ANSWER_KINDS
+        if answered and all(held.turn == len(self.turns) and held.part == "user" for held in gone):
+            last["note"], last["user"] = last["user"][-len(gone) :], last["user"][: -len(gone)]
+            del self._held[-len(gone) :]
+            return
+        turn = max((held.turn for held in self._held[: -len(gone)]), default=0)
+        steps += [Rewind(turn=turn)] * (turn < len(self.turns))
+        self._held = [held for held in self._held if held.turn <= turn]
+        self._delete([held for held in gone if held.turn <= turn], steps)
+
+
+def _stands_for(new: Block, old: Block, at_end: bool) -> bool:
+    return new.kind == old.kind and (not at_end or (bool(new.name) and new.name == old.name))
