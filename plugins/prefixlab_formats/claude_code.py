@@ -1,6 +1,6 @@
 """Claude Code's transcripts. They hold each response's usage, but neither the tools nor the system prompt."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 import msgspec
 from msgspec import Raw, Struct
@@ -45,37 +45,32 @@ class ClaudeCode(LogFormat):
         spoken = "message" in keys and bytes(keys.get("type", b"")) in _LINE_TYPES
         return spoken or ("type" in keys and not _OWN_KEYS.isdisjoint(keys))
 
-    def read(self, source: Source) -> Iterable[Call]:
-        calls: dict[str, Call] = {}
+    def read(self, source: Source) -> Iterator[Call]:
+        first: dict[str, tuple[int, _Place, _Line]] = {}
+        last: dict[str, tuple[Usage, str | None]] = {}
         places: dict[str | None, _Place] = {}
-        threads = _Threads()
-        repeats = 0
+        threads, logged = _Threads(), 0
         for number, line in source.lines(_LINE):
-            thread, previous, sent = places.get(line.parent_uuid) or threads.place_of(line)
+            place = places.get(line.parent_uuid) or threads.place_of(line)
+            thread, previous, _ = place
             message = line.message
             if type(message) is _Message and message.usage and message.model != "<synthetic>":
-                key = message.id or line.request_id or line.uuid or f"{source.path}:{number}"
-                call = call_of(message.usage, message.model or "", line.version or "")
-                if first := calls.get(key):
-                    # A response is logged once for each of its blocks, and the last usage is the whole.
-                    repeats += 1
-                    call.at, call.line, call.previous, thread = (
-                        first.at,
-                        first.line,
-                        first.previous,
-                        first.thread,
-                    )
-                else:
-                    # The line's own time is when a block was finished. The request left with its parent.
-                    call.at = milliseconds(sent or line.timestamp) or milliseconds(line.timestamp)
-                    call.line, call.previous = number, previous
-                call.id, call.thread, previous = key, thread, key
-                calls[key] = call
-                threads.last_call[thread] = key
+                # A response is logged once for each of its blocks, and the last usage is the whole.
+                previous = message.id or line.request_id or line.uuid or f"{source.path}:{number}"
+                if previous not in last:
+                    first[previous], threads.last_call[thread] = (number, place, line), previous
+                last[previous] = message.usage, message.model
+                logged += 1
             if line.uuid:
                 places[line.uuid] = thread, previous, line.timestamp
-        source.merged(repeats)
-        return calls.values()
+        source.merged(logged - len(last))
+        for key, (usage, model) in last.items():
+            number, (thread, previous, sent), line = first[key]
+            call = call_of(usage, model or "", line.version or "")
+            call.line, call.id, call.previous, call.thread = number, key, previous, thread
+            # The line's own time is when a block was finished. The request left with its parent.
+            call.at = milliseconds(sent) or milliseconds(line.timestamp)
+            yield call
 
 
 class _Threads:

@@ -45,6 +45,7 @@ def audited(paths: Sequence[Path], context: Context) -> Audit:
         return audit_of(paths, context.catalogue, progress)
     finally:
         progress.clear()
+        gc.freeze()
         gc.enable()
 
 

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from prefixlab.core.money import difference, dollars
 from prefixlab.render.explain import changed_text
 from prefixlab.render.text import Line, Run, count, say, spread, table, wrap
 from prefixlab.traffic.audit import Audit
+from prefixlab.traffic.calls import moment
 from prefixlab.traffic.changes import Change
 from prefixlab.traffic.incidents import Finding, Incident
-from prefixlab.traffic.pricing import moment
-from prefixlab.traffic.replay import Replay
 from prefixlab.traffic.report import gaps, notes, place_of
+
+if TYPE_CHECKING:
+    from prefixlab.traffic.replay import Replay
 
 MAX_FINDINGS = 12
 
@@ -138,7 +141,7 @@ def _request_table(audit: Audit) -> list[Line]:
     return table(rows, "><>>>>>><")
 
 
-def distance(replay: Replay) -> str:
+def distance(replay: "Replay") -> str:
     """How far the unedited replay is from the recorded bill."""
     totals, recorded = replay.simulation.totals, replay.recorded_usd
     words = f"Unedited replay: input {dollars(totals.input_usd)}, recorded {dollars(recorded)}"

@@ -12,9 +12,8 @@ from prefixlab.render.inspector import Panel
 from prefixlab.render.text import Line, count, fit, say, spread
 from prefixlab.render.timeline import Timeline
 from prefixlab.traffic.audit import Audit
-from prefixlab.traffic.calls import Call
+from prefixlab.traffic.calls import Call, moment
 from prefixlab.traffic.incidents import Conversation
-from prefixlab.traffic.pricing import moment
 
 _WIDE_CONTEXT = 240
 

@@ -1,11 +1,12 @@
 """What a log holds: calls with their usage, and exchanges with their bodies."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 from msgspec import Meta, Raw, Struct
 
 MAX_COUNT = 10**10
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 
@@ -74,12 +75,16 @@ class Exchange(Struct, gc=False):
     line: int = 0
 
 
-def milliseconds(time: object) -> int | None:
+def milliseconds(time: str | float | None) -> int | None:
     """An ISO 8601 time, in UTC unless it says otherwise, or seconds since 1970. None for anything else."""
-    try:
-        if isinstance(time, str):
+    if isinstance(time, str):
+        try:
             moment = datetime.fromisoformat(time if time[-1:] == "Z" else time.strip().upper())
-            time = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    except ValueError:
-        return None
-    return round(time * 1000) if isinstance(time, int | float) and 10**9 < time < 10**10 else None
+        except ValueError:
+            return None
+        time = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return int(time * 1000 + 0.5) if time and 1e9 < time < 1e10 else None
+
+
+def moment(at: int) -> datetime:
+    return EPOCH + timedelta(milliseconds=at)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from prefixlab.core.errors import InputError, located
+from prefixlab.core.errors import InputError
 from prefixlab.traffic.calls import Call
 from prefixlab.traffic.source import Damage, LogFormat, Source
 
@@ -39,16 +39,16 @@ def format_of(path: Path, formats: Sequence[LogFormat]) -> LogFormat | None:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    with located(path):
-        try:
-            yield
-        except OSError as error:
-            raise InputError(f"cannot be read: {error.strerror}") from None
+    try:
+        yield
+    except (OSError, InputError) as error:
+        cause = f"cannot be read: {error.strerror}" if isinstance(error, OSError) else error
+        raise InputError(f"{path}: {cause}") from None
 
 
 def find_logs(paths: Iterable[Path], formats: Sequence[LogFormat], damage: Damage) -> list[LogFile]:
     """A file that is named has to be a log. In a folder, what is none is counted and passed over."""
-    logs: dict[str, LogFile] = {}
+    logs: dict[object, LogFile] = {}
     for path in paths:
         in_folder, found = path.is_dir(), 0
         for file in _files_under(path) if in_folder else (path,):
@@ -59,7 +59,8 @@ def find_logs(paths: Iterable[Path], formats: Sequence[LogFormat], damage: Damag
                     raise
                 log_format = None
             if log_format:
-                logs.setdefault(os.path.realpath(file), LogFile(file, file.stat().st_size, log_format))
+                status = file.stat()
+                logs.setdefault((status.st_dev, status.st_ino), LogFile(file, status.st_size, log_format))
             damage.others["other_files"] += not log_format
             found += bool(log_format)
         if not found:

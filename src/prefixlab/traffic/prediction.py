@@ -10,8 +10,9 @@ from prefixlab.core.request import Marker, Request
 from prefixlab.engine.cache import Entry
 from prefixlab.engine.outcome import Outcome
 from prefixlab.engine.server import Server
+from prefixlab.traffic.calls import EPOCH
 from prefixlab.traffic.lineage import Lineage
-from prefixlab.traffic.pricing import EPOCH, Prices
+from prefixlab.traffic.pricing import Prices
 from prefixlab.traffic.requests import Builder, request_of
 from prefixlab.traffic.sent import Layout, Link, Links, Sent
 from prefixlab.traffic.signatures import ThinkingCheck

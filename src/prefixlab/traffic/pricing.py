@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, timedelta
+from datetime import date
 from decimal import Decimal
 
 from msgspec import Struct
@@ -15,18 +15,12 @@ from prefixlab.core.request import Setup
 from prefixlab.core.times import DAY, HOUR, MINUTE, Duration
 from prefixlab.engine.billing import Rates, Tariff
 from prefixlab.engine.cache import Served
-from prefixlab.traffic.calls import MAX_COUNT, Call, Terms
+from prefixlab.traffic.calls import MAX_COUNT, Call, Terms, moment
 from prefixlab.traffic.wire import Stored
 from prefixlab.vendors.catalogue import Catalogue
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
 _UNKNOWN_RULES = CacheRules(kind="request-ends", minimum=1024, lifetimes=(Duration(5 * MINUTE),))
 _SNAPSHOT = re.compile(r"-\d{4}-?\d\d-?\d\d")
-
-
-def moment(at: int) -> datetime:
-    return EPOCH + timedelta(milliseconds=at)
 
 
 class Bill(Struct):
@@ -117,37 +111,37 @@ class Prices:
 
     def bill(self, calls: Iterable[Call]) -> Bill:
         """Counts are added up for each set of rates, and only the sums are priced."""
-        bill, rates_of = Bill(), self.rates
-        sums: dict[Rates, Call] = {}
+        bill, sums = Bill(), dict[Rates | None, Call]()
         for call in calls:
             bill.requests += 1
-            if call.passes or (call.long_write and self._lacks_long_price(call)):
-                priced = [(one, rates_of(one, call.at)) for one in call.passes or (call,)]
-                if any(self._input_usd(*pair) is None for pair in priced):
-                    priced = [(call, None)]
+            if call.passes or call.long_write:
+                known = self.input_usd(call) is not None if call.passes else self._has_long_price(call)
+                parts = (
+                    [(one, self.rates(one, call.at)) for one in call.passes or (call,)]
+                    if known
+                    else [(call, None)]
+                )
             else:
-                priced = [(call, rates_of(call, call.at))]
-            for one, rates in priced:
-                if rates is None:
-                    bill.unpriced[one.terms.model] = bill.unpriced.get(one.terms.model, 0) + 1
-                    bill.tokens, bill.read = bill.tokens + one.tokens, bill.read + one.read
-                    continue
-                summed = sums.get(rates) or sums.setdefault(rates, Call(one.terms))
+                parts = [(call, self.rates(call, call.at))]
+            for one, rates in parts:
+                summed = sums.get(rates) or sums.setdefault(rates, Call(one.terms, long_write=0))
                 summed.read += one.read
                 summed.write += one.write
                 summed.uncached += one.uncached
                 summed.output += one.output
                 if one.long_write:
                     summed.long_write = (summed.long_write or 0) + one.long_write
+                if rates is None:
+                    bill.unpriced[one.terms.model] = bill.unpriced.get(one.terms.model, 0) + 1
         for rates, summed in sums.items():
-            bill.input_usd += self._input_usd(summed, rates) or ZERO
-            bill.output_usd += rates.output * summed.output
             bill.tokens, bill.read = bill.tokens + summed.tokens, bill.read + summed.read
+            bill.input_usd += self._input_usd(summed, rates) or ZERO
+            bill.output_usd += rates.output * summed.output if rates else ZERO
         return bill
 
-    def _lacks_long_price(self, call: Call) -> bool:
+    def _has_long_price(self, call: Call) -> bool:
         rates = self.rates(call, call.at)
-        return rates is not None and len(rates.write) < 2
+        return rates is not None and len(rates.write) != 1
 
     def above_read(self, call: Call, tokens: int) -> Decimal | None:
         """What the first `tokens` that a call did not read cost above the read price."""

@@ -16,9 +16,8 @@ from prefixlab.session.document import Breakpoint, CachePlan, Session, Step, Tur
 from prefixlab.session.simulation import Simulation, StepError
 from prefixlab.session.steps import Pause, Set, SetCache, SwitchModel
 from prefixlab.traffic.audit import Audit
-from prefixlab.traffic.calls import Call
+from prefixlab.traffic.calls import Call, moment
 from prefixlab.traffic.incidents import Conversation, gap_between
-from prefixlab.traffic.pricing import moment
 from prefixlab.traffic.recorded import recorded_rows
 from prefixlab.traffic.retracing import HeadTrace, MessageTrace
 from prefixlab.traffic.sent import Sent

@@ -6,10 +6,9 @@ from typing import Any
 from prefixlab.core.blocks import common_length
 from prefixlab.core.money import exact
 from prefixlab.traffic.audit import Audit
-from prefixlab.traffic.calls import Call
+from prefixlab.traffic.calls import Call, moment
 from prefixlab.traffic.changes import Change
 from prefixlab.traffic.incidents import Finding, Incident
-from prefixlab.traffic.pricing import moment
 
 EXCERPT_CHARACTERS = 60
 _NAMED_MODELS = 5

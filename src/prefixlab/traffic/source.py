@@ -5,12 +5,12 @@ import json
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property, partial
-from io import BufferedReader, FileIO
+from io import BufferedIOBase, BufferedReader, FileIO
 from itertools import islice
 from pathlib import Path
-from typing import IO, ClassVar, TypeVar, cast
+from typing import ClassVar, TypeVar
 
 import msgspec
 from msgspec import Raw
@@ -30,8 +30,8 @@ CUT_SHORT = (EOFError, zlib.error, gzip.BadGzipFile)
 
 _OPENING_LINES = 50
 _START_BYTES = 4096
-_BUFFER = 2**18
-_PROGRESS_LINES = 256
+_BUFFER = 2**16
+_PROGRESS_LINES = 64
 _PLACES_KEPT = 3
 _KEYS = msgspec.json.Decoder(dict[str, Raw])
 
@@ -52,24 +52,26 @@ class Damage:
 
 
 class Source:
-    def __init__(self, path: Path, progress: Callable[[int], None] | None = None) -> None:
+    def __init__(
+        self, path: Path, progress: Callable[[int], None] | None = None, buffer: int = _BUFFER
+    ) -> None:
         """`progress` is told now and then how many of the file's bytes have been read."""
         self.path = path
         self.damage = Damage()
-        self._progress = progress
-        self._file: IO[bytes] | None = None
+        self._progress, self._buffer = progress, buffer
+        self._file: BufferedIOBase | None = None
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def open(self) -> Iterator[BufferedIOBase]:
         """The file's bytes, decompressed and without a BOM. An archive that is cut short just ends."""
-        with BufferedReader(FileIO(self.path), _BUFFER) as file:
+        with BufferedReader(FileIO(self.path), self._buffer) as file:
             self._file = file
             try:
                 packed = file.peek(2)[:2] == GZIP
                 unpacked = gzip.GzipFile(fileobj=file) if packed else file
                 if unpacked.peek(3)[:3] == BOM:
                     unpacked.read(3)
-                yield cast(IO[bytes], unpacked)
+                yield unpacked
             except CUT_SHORT:
                 self.skip("the end of the archive")
 
@@ -87,42 +89,43 @@ class Source:
         if self._progress and self._file and not self._file.closed:
             self._progress(self._file.tell())
 
-    def raw_lines(self) -> Iterator[tuple[int, bytes]]:
-        with self.open() as file:
-            for number, line in enumerate(iter(partial(file.readline, MAX_RECORD_BYTES), b""), 1):
-                if not number % _PROGRESS_LINES or len(line) > _BUFFER:
-                    if len(line) == MAX_RECORD_BYTES:
-                        raise InputError(f"line {number} {TOO_LARGE}")
-                    self.report_progress()
-                yield number, line
-
-    def lines(self, decoder: msgspec.json.Decoder[T]) -> Iterator[tuple[int, T]]:
+    def lines(self, decoder: msgspec.json.Decoder[T], most: int | None = None) -> Iterator[tuple[int, T]]:
         """Each line of JSON Lines with its number. A damaged one is skipped and counted."""
         decode = decoder.decode
-        for number, line in self.raw_lines():
-            try:
-                record = decode(line)
-            except UNREADABLE:
+        with self.open() as file:
+            for number, line in islice(numbered_lines(file), most):
                 try:
-                    record = decode(mended(line))
+                    record = decode(line)
                 except UNREADABLE:
-                    if line.strip():
+                    if len(line) == MAX_RECORD_BYTES:
+                        raise InputError(f"line {number} {TOO_LARGE}") from None
+                    if line.isspace():
+                        continue
+                    try:
+                        record = decode(mended(line))
+                    except UNREADABLE:
                         self.skip(number)
-                    continue
-            yield number, record
+                        continue
+                yield number, record
+                if not number % _PROGRESS_LINES:
+                    self.report_progress()
 
     @cached_property
     def start(self) -> bytes:
         """The first few kilobytes."""
-        with Source(self.path).open() as file:
+        with Source(self.path, buffer=_START_BYTES).open() as file:
             return file.read(_START_BYTES)
         return b""
 
     def opening(self) -> Iterator[dict[str, Raw]]:
         """The top-level keys of each of the first lines that is a JSON object."""
-        for _, line in islice(Source(self.path).raw_lines(), _OPENING_LINES):
-            with suppress(*UNREADABLE):
-                yield decoded(_KEYS, line)
+        lines = Source(self.path, buffer=_START_BYTES).lines(_KEYS, most=_OPENING_LINES)
+        return (keys for _, keys in lines)
+
+
+def numbered_lines(file: BufferedIOBase) -> Iterator[tuple[int, bytes]]:
+    """A line over the limit comes in pieces."""
+    return enumerate(iter(partial(file.readline, MAX_RECORD_BYTES), b""), 1)
 
 
 def mended(text: bytes | Raw) -> bytes:

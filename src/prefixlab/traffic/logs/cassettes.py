@@ -13,7 +13,7 @@ from prefixlab.core.errors import InputError
 from prefixlab.traffic.bodies import MALFORMED, unpacked
 from prefixlab.traffic.calls import Exchange, milliseconds
 from prefixlab.traffic.logs.documents import items
-from prefixlab.traffic.source import MAX_RECORD_BYTES, TOO_LARGE, LogFormat, Source
+from prefixlab.traffic.source import MAX_RECORD_BYTES, TOO_LARGE, LogFormat, Source, numbered_lines
 
 MAX_NESTING = 200
 MAX_ALIASES = 16
@@ -28,7 +28,7 @@ class Cassette(LogFormat):
     name = "cassette"
 
     def recognises_start(self, start: bytes) -> bool:
-        return bool(_JSON_START.match(start) or _YAML_START.search(start))
+        return bool(_JSON_START.match(start) or (b"interactions:" in start and _YAML_START.search(start)))
 
     def read(self, source: Source) -> Iterator[Exchange]:
         in_json = _JSON_START.match(source.start)
@@ -42,16 +42,18 @@ class Cassette(LogFormat):
 def _yaml_items(source: Source) -> Iterator[tuple[int, bytes]]:
     """The text of each interaction, so that memory holds one at a time and damage stays in one."""
     dash, first, text = b"", 0, bytearray()
-    for number, line in source.raw_lines():
-        dash = dash or (found[0] if (found := _ITEM.match(line)) else b"")
-        opens = dash and line.startswith(dash)
-        if opens or _TOP_LEVEL_KEY.match(line):
-            if first:
-                yield first, bytes(text)
-            first, text = number if opens else 0, bytearray()
-        text += line
-        if len(text) > MAX_RECORD_BYTES:
-            raise InputError(f"the interaction at line {first} {TOO_LARGE}")
+    with source.open() as file:
+        for number, line in numbered_lines(file):
+            dash = dash or (found[0] if (found := _ITEM.match(line)) else b"")
+            opens = dash and line.startswith(dash)
+            if opens or _TOP_LEVEL_KEY.match(line):
+                if first:
+                    yield first, bytes(text)
+                first, text = number if opens else 0, bytearray()
+                source.report_progress()
+            text += line
+            if len(text) >= MAX_RECORD_BYTES:
+                raise InputError(f"the interaction at line {first} {TOO_LARGE}")
     if first:
         yield first, bytes(text)
 

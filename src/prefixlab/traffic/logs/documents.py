@@ -4,7 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import IO, Any, cast
 
 from prefixlab.core.errors import InputError
 from prefixlab.traffic.source import MAX_RECORD_BYTES, TOO_LARGE, Source
@@ -42,7 +42,7 @@ def items(source: Source, key: str) -> Iterator[tuple[int, Any]]:
     """The numbered items of the array under `key`. After a damaged one it goes on at the next."""
     decode = json.JSONDecoder(strict=False).raw_decode
     with source.open() as file:
-        window = _Window(io.TextIOWrapper(file, "utf-8", "replace"))
+        window = _Window(io.TextIOWrapper(cast(IO[bytes], file), "utf-8", "replace"))
         found = window.find(re.compile(rf'"{key}"\s*:\s*\['))
         if not found:
             source.skip(f"its {key}")
