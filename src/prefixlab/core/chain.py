@@ -63,7 +63,7 @@ class Span(_Totals, frozen=True):
 Tree = Block | Span
 
 
-def _join(left: Tree, right: Tree) -> Span:
+def _join(left: Tree, right: Tree, last: Block | None = None) -> Span:
     return Span(
         left.slots + right.slots,
         left.visible + right.visible,
@@ -75,7 +75,7 @@ def _join(left: Tree, right: Tree) -> Span:
         left.messages + right.messages,
         left,
         right,
-        right.last if isinstance(right, Span) else right,
+        last or (right.last if isinstance(right, Span) else right),
     )
 
 
@@ -87,10 +87,10 @@ class Chain(_Totals, frozen=True):
 
     def append(self, block: Block) -> Chain:
         tree: Tree = block
-        rest = self
-        while rest.rest is not None and rest.tree.slots == tree.slots:
-            tree = _join(rest.tree, tree)
-            rest = rest.rest
+        rest, carries = self, self.slots
+        while carries & 1 and rest.rest is not None:
+            tree = _join(rest.tree, tree, block)
+            rest, carries = rest.rest, carries >> 1
         return Chain(
             self.slots + 1,
             self.visible + block.visible,
@@ -128,18 +128,20 @@ class Chain(_Totals, frozen=True):
         while chain.rest is not None and measure(chain.rest) >= amount:
             chain = chain.rest
         prefix, tree = chain.rest, chain.tree
-        if prefix is None or measure(chain) < amount:
+        # A tree whose last block reaches the amount is taken whole, in the shape that append can merge.
+        if prefix is None or measure(chain) - measure(chain.last) < amount:
             return chain
-        # Going right all the way would rebuild a tree that exists, and in a shape that append cannot merge.
-        whole = chain
-        while isinstance(tree, Span):
-            if measure(prefix) + measure(tree.left) >= amount:
-                tree = tree.left
-                whole = prefix._plus(tree)
+        missing = amount - measure(prefix)
+        while type(tree) is Span:
+            left = tree.left
+            size = measure(left)
+            if size < missing:
+                prefix, missing, tree = prefix._plus(left), missing - size, tree.right
+            elif type(left) is Span and size - measure(left.last) >= missing:
+                tree = left
             else:
-                prefix = prefix._plus(tree.left)
-                tree = tree.right
-        return whole
+                return prefix._plus(left)
+        return prefix._plus(tree)
 
     def before_last(self) -> Chain:
         return self.through(SLOTS, self.slots - 1)
@@ -205,6 +207,9 @@ class Chain(_Totals, frozen=True):
 
     def parting(self, other: Chain) -> tuple[int, Block | None, Block | None]:
         """The tokens that two chains share at the start, and the next block of each if this one goes on."""
+        start = other.through(VISIBLE, self.visible)
+        if start.digest == self.digest and start.visible == self.visible:
+            return self.tokens, None, None
         ours, theirs, shared = self._trees()[1][::-1], other._trees()[1][::-1], 0
         while True:
             for stack in (ours, theirs):

@@ -92,6 +92,17 @@ class BreakpointCache(Cache):
         A run of blocks is one position. Where the rules name boundaries, only those are positions.
         """
         store, boundaries, runs = self._store, self._rules.boundaries, self._rules.runs
+        # Most requests only add a few blocks to the longest entry, which saves the walk.
+        entry = store.longest
+        if (
+            entry
+            and not boundaries
+            and floor < entry.blocks <= start < entry.blocks + reach
+            and entry.request.answer_at <= request.at
+            and request.prefix(entry.blocks)[0] == entry.key
+            and store.is_live(entry, request.at)
+        ):
+            return entry, 0
         pending = 0
         later: Block | None = None
         for blocks, key, tokens, block in request.prefixes(start):

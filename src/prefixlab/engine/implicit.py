@@ -92,13 +92,14 @@ class IntervalCache(Cache):
         if not self._whole_intervals(request.tokens):
             return BELOW_MINIMUM
         read, pending, hit = 0, 0, None
-        for shared, entry in self._matches(request, self._place(request), request.at):
+        held, place = len(self._recent), self._place(request)
+        for shared, entry in self._matches(request, place, request.at):
             if entry.request.answer_at > request.at:
                 pending = max(pending, shared)
             elif shared > read:
                 read, hit = shared, entry
         kept = Entry.of(request, self._whole_intervals(request.tokens))
-        self._keep(kept)
+        self._keep(kept, place if len(self._recent) == held else self._place(request))
         return Served(read, (), hit, kept, "concurrent" if pending > read else None)
 
     def _whole_intervals(self, tokens: int) -> int:
@@ -130,9 +131,8 @@ class IntervalCache(Cache):
             del self._recent[index]
         return matches
 
-    def _keep(self, entry: Entry) -> None:
+    def _keep(self, entry: Entry, place: int) -> None:
         request = entry.request
-        place = self._place(request)
         before = self._recent[place - 1] if place else None
         superseded = (
             before is not None

@@ -17,6 +17,8 @@ class EntryStore:
 
     def __init__(self) -> None:
         self.entries: dict[int, Entry] = {}
+        self.longest: Entry | None = None
+        """The entry of the most blocks that was ever written."""
         self._hits: list[tuple[int, Entry]] = []
         self._live_until: dict[Entry, int] = {}
         self._dead: set[Entry] = set()
@@ -26,7 +28,7 @@ class EntryStore:
         twin = EntryStore()
         twin.entries, twin._hits = self.entries.copy(), self._hits.copy()
         twin._live_until, twin._dead = self._live_until.copy(), self._dead.copy()
-        twin._salts = self._salts.copy()
+        twin._salts, twin.longest = self._salts.copy(), self.longest
         return twin
 
     def may_hold(self, head: Head) -> bool:
@@ -41,6 +43,8 @@ class EntryStore:
             self._live_until[rival] = max(self._live_until[rival], request.at + ttl)
             return rival
         self.entries[key] = entry
+        if self.longest is None or blocks >= self.longest.blocks:
+            self.longest = entry
         self._salts.add(request.head.salt)
         self._live_until[entry] = request.at + ttl
         return entry

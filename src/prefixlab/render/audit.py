@@ -51,8 +51,10 @@ def totals(audit: Audit) -> list[Line]:
         saved, spent = audit.usd_of("uncached"), _input_of(audit, uncached)
         words = f"their input cost {dollars(spent)} against {dollars(difference(spent, saved))} with caching"
         rows.append(("uncached", (dollars(saved), "bold warning"), words))
-    if audit.losses("thinking"):
-        words = f"is what the {audit.thinking_lost:,} tokens that were lost cost to make"
+    if voided := sum(incident.tokens for incident in audit.losses("thinking")):
+        words = f"{voided:,} tokens were voided, but still read: the check was not enforced"
+        if audit.thinking_lost:
+            words = f"{audit.thinking_lost:,} tokens were voided and lost, which cost this to make"
         rows.append(("thinking", (dollars(audit.usd_of("thinking")), "bold bad"), words))
     if stored := audit.traffic.reader.stored:
         words = f"for {count(len(stored), 'explicit cache')}, beside the spend"
