@@ -1,16 +1,12 @@
 """Each kind of file and of body gives the vendor's own counts, however it is damaged."""
 
-import base64
-import gzip
 import json
-import zlib
 from decimal import Decimal
 from pathlib import Path
 
-import brotli
 import pytest
-import yaml
 
+from containers import FILES, lines, stream
 from helpers import FLASH, OPUS, SOL, usd
 from logs import (
     URL,
@@ -18,7 +14,6 @@ from logs import (
     audited,
     body,
     causes,
-    edited_example,
     example,
     recorded,
     transcript,
@@ -28,101 +23,12 @@ from logs import (
 from prefixlab.core.errors import InputError
 from prefixlab.traffic import files
 
-EXCHANGES = edited_example(turns=11)
 COUNTS = [
     (0, 14_000, 0, 1500),
     *[(9500 + 4500 * n, 4500, 0, 1500) for n in range(1, 10)],
     (0, 59_000, 0, 1500),
 ]
 GEMINI = f"https://generativelanguage.googleapis.com/v1beta/models/{FLASH}"
-
-
-def stream(events):
-    return "".join(f"event: {event.get('type')}\r\ndata: {json.dumps(event)}\r\n\r\n" for event in events)
-
-
-def streamed(response):
-    thinking, call = response["content"]
-    arguments = json.dumps(call["input"])
-
-    def delta(index, **piece):
-        return {"type": "content_block_delta", "index": index, "delta": piece}
-
-    return stream(
-        [
-            {"type": "message_start", "message": {**response, "content": [], "usage": usage(1, 2, 0, 1)}},
-            {"type": "content_block_start", "index": 0, "content_block": {**thinking, "signature": ""}},
-            delta(0, type="signature_delta", signature=thinking["signature"]),
-            {"type": "content_block_start", "index": 1, "content_block": {**call, "input": {}}},
-            *[
-                delta(1, type="input_json_delta", partial_json=half)
-                for half in (arguments[:9], arguments[9:])
-            ],
-            {"type": "message_delta", "usage": {**response["usage"], "input_tokens": None}},
-        ]
-    )
-
-
-def har(content):
-    entries = [
-        {
-            "startedDateTime": one["time"],
-            "request": {"url": f"{URL}?key=SECRET", "postData": {"text": json.dumps(one["request"])}},
-            "response": {"status": 200, "content": content(one["response"])},
-        }
-        for one in EXCHANGES
-    ]
-    page = {
-        "startedDateTime": "2026-09-27T09:00:00Z",
-        "request": {"url": "https://example.com/"},
-        "response": {},
-    }
-    return json.dumps({"log": {"version": "1.2", "entries": [page, *entries]}}, indent=1).encode()
-
-
-def cassette(response_body, dump=lambda document: yaml.safe_dump(document, sort_keys=False)):
-    interactions = [
-        {
-            "request": {"uri": URL, "body": json.dumps(one["request"]), "headers": {"x-api-key": ["SECRET"]}},
-            "response": {
-                "status": {"code": 200},
-                "headers": {"Date": [f"Sun, 27 Sep 2026 09:{minute:02}:00 GMT"]},
-                **response_body(one["response"]),
-            },
-        }
-        for minute, one in enumerate(EXCHANGES)
-    ]
-    return dump({"interactions": interactions, "version": 1}).encode()
-
-
-def packed(compress):
-    return cassette(lambda response: {"body": {"string": compress(json.dumps(response).encode())}})
-
-
-def lines(records=EXCHANGES):
-    return "".join(json.dumps(one) + "\n" for one in records).encode()
-
-
-FILES = {
-    "exchange log": lines,
-    "streamed": lambda: lines({**one, "response": streamed(one["response"])} for one in EXCHANGES),
-    "gzip": lambda: gzip.compress(lines()),
-    "BOM, CRLF, blank lines": lambda: b"\xef\xbb\xbf" + lines().replace(b"\n", b"\r\n\r\n"),
-    "no URL or status": lambda: lines(
-        {k: one[k] for k in ("time", "request", "response")} for one in EXCHANGES
-    ),
-    "HAR": lambda: har(lambda response: {"text": json.dumps(response)}),
-    "HAR, base64": lambda: har(
-        lambda r: {"encoding": "base64", "text": base64.b64encode(streamed(r).encode()).decode()}
-    ),
-    "cassette": lambda: cassette(lambda response: {"body": {"string": json.dumps(response)}}),
-    "cassette, streamed": lambda: cassette(lambda response: {"body": {"string": streamed(response)}}),
-    "cassette, parsed": lambda: cassette(lambda response: {"parsed_body": response}),
-    "cassette, JSON": lambda: cassette(lambda response: {"content": json.dumps(response)}, json.dumps),
-    "cassette, gzip": lambda: packed(gzip.compress),
-    "cassette, deflate": lambda: packed(zlib.compress),
-    "cassette, brotli": lambda: packed(brotli.compress),
-}
 
 
 def read(data):

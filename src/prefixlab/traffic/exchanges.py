@@ -14,7 +14,7 @@ from prefixlab.traffic.calls import Call, Exchange, Terms
 from prefixlab.traffic.pricing import Prices
 from prefixlab.traffic.sent import ROOT, Links, Sent
 from prefixlab.traffic.source import UNREADABLE, Source, decoded
-from prefixlab.traffic.wire import Body, Message, Parser, Prompt, Reply, Stored, WireFormat
+from prefixlab.traffic.wire import Body, Message, Parser, Prompt, Reply, Stored, WireFormat, must_be_text
 
 _FIELDS = msgspec.json.Decoder(dict[str, Raw])
 _CREDENTIALS = re.compile(r"(?<=//)[^/]*@|[?#].*", re.DOTALL)
@@ -42,12 +42,14 @@ class ExchangeReader:
         counts, url = source.damage.others, _CREDENTIALS.sub("", exchange.url)
         body = Body(self._fields(exchange, url), url, self._parsed)
         wire, reply = self._format_of(body, exchange)
+        call = reply.call or Call(Terms(""))
+        must_be_text(call.id, call.terms.model, *(reply.failed or ()))
         if reply.stored:
+            must_be_text(reply.stored.name, reply.stored.model)
             self.stored.append(reply.stored)
         if wire is None or reply.stored:
             counts["passed_over"] += not reply.stored
             return None
-        call = reply.call or Call(Terms(""))
         if _REAL_ID.match(call.id):
             key = (call.id, exchange.at, hash(bytes(exchange.request)))
             if key in self._seen:
@@ -57,6 +59,7 @@ class ExchangeReader:
         call.at, call.line = exchange.at, exchange.line
         try:
             prompt = wire.prompt(body)
+            must_be_text(prompt.model, prompt.continues, prompt.stored)
         except (*MALFORMED, InputError):
             if reply.call is None:
                 raise

@@ -66,11 +66,12 @@ class Source:
         """The file's bytes, decompressed and without a BOM. An archive that is cut short just ends."""
         with BufferedReader(FileIO(self.path), self._buffer) as file:
             self._file = file
+            unpacked = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == GZIP else file
             try:
-                packed = file.peek(2)[:2] == GZIP
-                unpacked = gzip.GzipFile(fileobj=file) if packed else file
-                if unpacked.peek(3)[:3] == BOM:
-                    unpacked.read(3)
+                unpacked.read(3 * (unpacked.peek(3)[:3] == BOM))
+            except CUT_SHORT as error:
+                raise InputError(f"is a damaged archive: {error}") from None
+            try:
                 yield unpacked
             except CUT_SHORT:
                 self.skip("the end of the archive")

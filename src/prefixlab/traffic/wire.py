@@ -74,8 +74,14 @@ class Message(Struct, frozen=True, eq=False, gc=False):
     is_marked: bool
 
 
+def must_be_text(*values: object) -> None:
+    """Formats hand on names from a log as they find them."""
+    msgspec.convert(values, tuple[str, ...])
+
+
 def message(parts: Iterable[Part]) -> Message:
     held = tuple(parts)
+    must_be_text(*[text for one in held for text in (one.name, one.signature)])
     return Message(
         held,
         hash(tuple([one.digest for one in held])),
