@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import re
 import zlib
 
 import brotli
@@ -84,6 +85,8 @@ FILES = {
     "streamed": lambda: lines({**one, "response": streamed(one["response"])} for one in EXCHANGES),
     "gzip": lambda: gzip.compress(lines()),
     "BOM, CRLF, blank lines": lambda: b"\xef\xbb\xbf" + lines().replace(b"\n", b"\r\n\r\n"),
+    "array": lambda: json.dumps(EXCHANGES, indent=1).encode(),
+    "other spellings": lambda: re.sub(rb'(_tokens": )(\d+)', rb"\1\2.0", lines()).replace(b"+00:00", b" utc"),
     "no URL or status": lambda: lines(
         {k: one[k] for k in ("time", "request", "response")} for one in EXCHANGES
     ),

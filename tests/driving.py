@@ -8,8 +8,10 @@ import prefixlab
 from prefixlab.config.settings import Config
 from prefixlab.extensions.loading import load_catalogue
 from prefixlab.lessons.library import find_lesson
+from prefixlab.traffic.audit import audit_of
 from prefixlab.tui.app import PrefixLab
 from prefixlab.tui.learning import start
+from prefixlab.tui.traffic import traffic as open_traffic
 from prefixlab.tui.workspace import Workspace
 
 
@@ -44,13 +46,14 @@ class Driver:
 
 
 @asynccontextmanager
-async def running(path=None, size=(80, 24), lesson=None):
+async def running(path=None, size=(80, 24), lesson=None, traffic=None):
     catalogue = load_catalogue()
     config = Config(catalogue)
     workspace = Workspace.open(path, catalogue) if path else Workspace(prefixlab.example(), catalogue)
-    app = PrefixLab(
-        workspace, config, lesson and functools.partial(start, listed=find_lesson(lesson, catalogue))
-    )
+    first = lesson and functools.partial(start, listed=find_lesson(lesson, catalogue))
+    if traffic:
+        first = functools.partial(open_traffic, audit=audit_of([traffic], catalogue))
+    app = PrefixLab(workspace, config, first)
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot)
         await driver.settle()

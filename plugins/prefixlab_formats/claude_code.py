@@ -31,7 +31,7 @@ class _Line(Struct, gc=False, rename="camel"):
     timestamp: str | float | None = None
 
 
-_LINE = msgspec.json.Decoder(_Line)
+_LINE = msgspec.json.Decoder(_Line, strict=False)
 
 # What a line hands down to its children: its thread, the id of the last call above it, and its time.
 _Place = tuple[int, str, str | float | None]

@@ -40,7 +40,7 @@ class _Line(Struct, gc=False):
     payload: _Payload | None = None
 
 
-_LINE = msgspec.json.Decoder(_Line)
+_LINE = msgspec.json.Decoder(_Line, strict=False)
 
 
 class Codex(LogFormat):

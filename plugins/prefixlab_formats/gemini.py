@@ -87,7 +87,7 @@ class GenerateContent(WireFormat):
         if not counted:
             return None
         last = counted[-1]
-        usage = msgspec.convert(_camel(last["usageMetadata"]), _Usage)
+        usage = msgspec.convert(_camel(last["usageMetadata"]), _Usage, strict=False)
         if "expireTime" in last:
             return Reply(stored=_stored(last, usage.total_token_count))
         tier, read = usage.service_tier.lower(), usage.cached_content_token_count

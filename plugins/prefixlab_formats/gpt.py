@@ -48,10 +48,11 @@ def call_of(response: Json, sent: str, received: str) -> Call:
     usage = response["usage"]
 
     def count(key: str) -> int:
-        return msgspec.convert(usage.get(key) or 0, Count)
+        return msgspec.convert(usage.get(key) or 0, Count, strict=False)
 
     details, output = (
-        msgspec.convert(usage.get(f"{side}_details") or {}, _Details) for side in (sent, received)
+        msgspec.convert(usage.get(f"{side}_details") or {}, _Details, strict=False)
+        for side in (sent, received)
     )
     read = details.cached_tokens or count("cache_read_input_tokens") or count("prompt_cache_hit_tokens")
     write = (

@@ -57,7 +57,7 @@ class Messages(WireFormat):
             error = response.get("error")
             stale = _STALE.match(str(error.get("message"))) if isinstance(error, dict) else None
             return Reply(failed=(stale[1],)) if stale else None
-        call = call_of(msgspec.convert(response["usage"], Usage), response.get("model") or "")
+        call = call_of(msgspec.convert(response["usage"], Usage, strict=False), response.get("model") or "")
         answer = message(_message({"role": "assistant", "content": response.get("content")}))
         call.id = response.get("id") or ""
         call.summed = not call.passes and any(one.cached for one in answer.parts)

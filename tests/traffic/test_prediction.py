@@ -121,6 +121,13 @@ def test_one_off_questions_with_the_breakpoint_on_the_changing_part():
     assert audit(questions([(0, 14_000), *[(12_000, 2000)] * 3], marked=True))["findings"] == []
 
 
+def test_a_clock_in_the_system_prompt_of_one_off_questions():
+    exchanges = questions([(0, 14_000), *[(8000, 6000)] * 3], marked=True)
+    for minute, one in enumerate(exchanges):
+        one["request"]["system"][0]["text"] += f"09:0{minute}"
+    assert [finding[:2] for finding in causes(audit(exchanges))] == [("system_changed", 3)]
+
+
 def test_requests_sent_at_once_miss_as_concurrent():
     report = audit(questions([(0, 14_000)] * 3, marked=True, seconds=0))
     assert [finding[:2] for finding in causes(report)] == [("concurrent", 2)]

@@ -70,7 +70,8 @@ def export(arguments: Namespace) -> None:
         raise InputError(f"{arguments.output} is not a name for --format {arguments.format}")
     theme = (arguments.theme or config.theme_name).lower()
     if theme not in config.themes:
-        raise unknown("theme", theme, config.themes)
+        left_out = "".join(f" ({fault})" for fault in config.faults)
+        raise InputError(f"{unknown('theme', theme, config.themes)}{left_out}")
     if arguments.width not in WIDTHS:
         raise InputError(f"--width must be from {WIDTHS[0]} to {WIDTHS[-1]}")
     subject = open_subject(arguments.source, context.catalogue)

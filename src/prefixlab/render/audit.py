@@ -52,7 +52,7 @@ def totals(audit: Audit) -> list[Line]:
         words = f"their input cost {dollars(spent)} against {dollars(difference(spent, saved))} with caching"
         rows.append(("uncached", (dollars(saved), "bold warning"), words))
     if voided := sum(incident.tokens for incident in audit.losses("thinking")):
-        words = f"{voided:,} tokens were voided, but still read: the check was not enforced"
+        words = f"{voided:,} tokens were voided, but the check was not enforced"
         if audit.thinking_lost:
             words = f"{audit.thinking_lost:,} tokens were voided and lost, which cost this to make"
         rows.append(("thinking", (dollars(audit.usd_of("thinking")), "bold bad"), words))
@@ -68,7 +68,8 @@ def totals(audit: Audit) -> list[Line]:
                 f"{agreed:,} of {count(predicted, 'read')} exactly as recorded",
             )
         )
-    return table([[(name, "muted"), figure, (words, "muted")] for name, figure, words in rows], "<><")
+    figures = table([[(name, "muted"), figure] for name, figure, _ in rows], "<>")
+    return [[*line, (f"  {words}", "muted")] for line, (_, _, words) in zip(figures, rows, strict=True)]
 
 
 def _input_of(audit: Audit, incidents: list[Incident]) -> Decimal:

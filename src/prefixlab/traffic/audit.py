@@ -102,8 +102,9 @@ class Audit:
 
     @cached_property
     def by_call(self) -> dict[Call, list[Incident]]:
+        """Each call's incidents, in the order of their findings."""
         found: dict[Call, list[Incident]] = {}
-        for incident in self.incidents:
+        for incident in (incident for finding in self.findings for incident in finding.incidents):
             found.setdefault(incident.call, []).append(incident)
         return found
 

@@ -76,14 +76,18 @@ class Exchange(Struct, gc=False):
 
 
 def milliseconds(time: str | float | None) -> int | None:
-    """An ISO 8601 time, in UTC unless it says otherwise, or seconds since 1970. None for anything else."""
+    """An ISO 8601 time, in UTC unless it says otherwise, or (milli)seconds since 1970. Else None."""
     if isinstance(time, str):
         try:
-            moment = datetime.fromisoformat(time if time[-1:] == "Z" else time.strip().upper())
+            moment = datetime.fromisoformat(
+                time if time[-1:] == "Z" else time.upper().replace("UTC", "").strip()
+            )
         except ValueError:
             return None
         time = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    return int(time * 1000 + 0.5) if time and 1e9 < time < 1e10 else None
+    if time and 1e9 < time < 1e10:
+        return int(time * 1000 + 0.5)
+    return int(time) if time and 1e12 < time < 1e13 else None
 
 
 def moment(at: int) -> datetime:

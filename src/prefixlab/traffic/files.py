@@ -54,10 +54,11 @@ def find_logs(paths: Iterable[Path], formats: Sequence[LogFormat], damage: Damag
         for file in _files_under(path) if in_folder else (path,):
             try:
                 log_format = format_of(file, formats)
-            except InputError:
+            except InputError as error:
                 if not in_folder:
                     raise
-                log_format = None
+                damage.refused.append(str(error))
+                continue
             if log_format:
                 status = file.stat()
                 logs.setdefault((status.st_dev, status.st_ino), LogFile(file, status.st_size, log_format))

@@ -63,19 +63,22 @@ def _miss(sent: Sent, before: Sent, prices: Prices, *, related: bool) -> Inciden
     call, request, served, kept = sent.call.opening, sent.request, sent.outcome.served, before.kept
     if kept is None or not before.cached:
         return None
+    exact, rules, predicted = is_exact(request), request.model.cache, sent.predicted or 0
     appends = request.starts_with(kept.key, kept.blocks)
     resent, reach = (kept.tokens, kept.blocks) if appends else _resent(before.request, kept.blocks, request)
-    resent = min(resent + (before.cached - kept.tokens) * sent.continues, call.tokens)
-    cause, predicted = sent.outcome.cause, sent.predicted or 0
-    covered = served.hit is not None and served.hit.blocks >= reach and is_exact(request)
-    if not related or (covered and not appends):
-        resent, cause = predicted, None if served.miss != "concurrent" else cause
-    certain = (
-        sent.continues and (appends if is_exact(request) and not cause else cause) and not before.call.summed
+    resent, cause = (
+        min(resent + (before.cached - kept.tokens) * sent.continues, call.tokens),
+        sent.outcome.cause,
     )
-    if call.read >= (resent - request.model.cache.interval + 1 if certain else resent / 2):
-        return None
-    if not sent.continues and resent < request.model.cache.minimum:
+    if not related or (exact and not appends and served.hit and served.hit.blocks >= reach):
+        # No edit is to blame, so the request is held only to the entry that the engine found for it.
+        resent, cause = predicted, cause if cause == "concurrent" else None
+    if sent.continues and not before.call.summed and (cause or (exact and appends)):
+        enough: float = resent - rules.interval + 1
+    else:
+        # The sizes are estimates, or the cache is best effort.
+        enough = (resent + min(resent, predicted) * bool(cause)) / 2
+    if call.read >= enough or (not sent.continues and resent < rules.minimum):
         return None
     cause, change = _explained(sent, before, cause)
     tokens = resent - call.read

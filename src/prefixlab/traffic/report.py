@@ -16,7 +16,7 @@ _NAMED_MODELS = 5
 _COUNTED = {
     "duplicates": "{} of a request that was counted already: merged",
     "passed_over": "{} that asked no model for an answer: passed over",
-    "other_files": "{} in the folders that could not be read as logs: passed over",
+    "other_files": "{} in the folders of no known kind of log: passed over",
     "unreadable_bodies": "{} with an unreadable request body: billed, but not explained",
     "bad_times": "{} whose time is not ISO 8601: taken to have none",
 }
@@ -33,6 +33,8 @@ def gaps(audit: Audit) -> Iterator[str]:
     if damage.skipped:
         more = ", …" * (damage.skipped > len(damage.places))
         yield f"{_count(damage.skipped, 'damaged line')} skipped ({'; '.join(damage.places)}{more})."
+    if refused := damage.refused:
+        yield f"{_count(len(refused), 'file')} left out, as {refused[0]}{', …' * (len(refused) > 1)}."
     if unpriced:
         names = [name or "an unnamed model" for name in unpriced]
         models = ", ".join(names[:_NAMED_MODELS]) + ", …" * (len(names) > _NAMED_MODELS)

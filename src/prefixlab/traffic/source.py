@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 MAX_RECORD_BYTES = 128 * 2**20
 """Of a line, an entry or a body, once it is decompressed."""
+MAX_SWELLING = 200 * 2**20
 TOO_LARGE = f"is larger than the limit of {MAX_RECORD_BYTES // 2**20} MiB"
 GZIP = b"\x1f\x8b"
 BOM = b"\xef\xbb\xbf"
@@ -29,6 +30,7 @@ UNREADABLE = (ValueError, RecursionError)
 CUT_SHORT = (EOFError, zlib.error, gzip.BadGzipFile)
 
 _OPENING_LINES = 50
+_PROBED_BYTES = 2**20
 _START_BYTES = 4096
 _BUFFER = 2**16
 _PROGRESS_LINES = 64
@@ -43,6 +45,8 @@ class Damage:
         self.skipped = 0
         self.places: list[str] = []
         """Of the first few that were skipped."""
+        self.refused: list[str] = []
+        """Why some files in the folders could not be read."""
         self.others: Counter[str] = Counter()
 
     def add(self, other: "Damage") -> None:
@@ -114,14 +118,25 @@ class Source:
     @cached_property
     def start(self) -> bytes:
         """The first few kilobytes."""
-        with Source(self.path, buffer=_START_BYTES).open() as file:
-            return file.read(_START_BYTES)
-        return b""
+        source, start = Source(self.path, buffer=_START_BYTES), b""
+        with source.open() as file:
+            start = file.read(_START_BYTES)
+            if isinstance(file, gzip.GzipFile) and source._file:
+                _refuse_a_bomb(file, source._file)
+        return start
 
     def opening(self) -> Iterator[dict[str, Raw]]:
         """The top-level keys of each of the first lines that is a JSON object."""
         lines = Source(self.path, buffer=_START_BYTES).lines(_KEYS, most=_OPENING_LINES)
         return (keys for _, keys in lines)
+
+
+def _refuse_a_bomb(unpacked: BufferedIOBase, packed: BufferedIOBase) -> None:
+    """Logs shrink to a tenth or so. An archive that swells far beyond that is refused unread."""
+    while packed.tell() <= _PROBED_BYTES and unpacked.read(_BUFFER):
+        if unpacked.tell() > MAX_SWELLING:
+            limit = f"{MAX_SWELLING // 2**20} MiB from its first {_PROBED_BYTES // 2**20} MiB"
+            raise InputError(f"decompresses to more than the limit of {limit}")
 
 
 def numbered_lines(file: BufferedIOBase) -> Iterator[tuple[int, bytes]]:

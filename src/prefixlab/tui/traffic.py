@@ -11,7 +11,7 @@ from textual.worker import get_current_worker
 from prefixlab.core.errors import InputError
 from prefixlab.render import audit as report
 from prefixlab.render.recorded import conversation_row
-from prefixlab.render.text import Line, box, count, say
+from prefixlab.render.text import Line, box, say
 from prefixlab.traffic.audit import Audit, audit_of
 from prefixlab.traffic.incidents import Finding
 from prefixlab.tui.composer import Composer
@@ -100,6 +100,8 @@ class _List(Rows):
 
 
 class SummaryScreen(TrafficScreen):
+    DEFAULT_CSS = "#findings { height: 1fr; } #summary { max-height: 40%; margin-bottom: 1; }"
+
     def __init__(self, composer: Composer, audit: Audit) -> None:
         super().__init__(composer, audit)
         self._totals, self._limits = report.totals(audit), report.limits(audit)
@@ -115,7 +117,7 @@ class SummaryScreen(TrafficScreen):
 
     def _detail_lines(self, width: int, height: int) -> list[Line]:
         if finding := self._list.finding:
-            title = say(f"the dearest of {count(len(finding.incidents), 'time')}", "bold text")
+            title = say("the dearest time" if finding.incidents[1:] else "what happened", "bold text")
             return box(title, report.incident_lines(self.audit, finding.example), width, height)
         return box(
             say("notes", "bold text"),

@@ -56,6 +56,8 @@ def _yaml_items(source: Source) -> Iterator[tuple[int, bytes]]:
                 raise InputError(f"the interaction at line {first} {TOO_LARGE}")
     if first:
         yield first, bytes(text)
+    elif not dash and b"interactions: []" not in source.start:
+        source.skip("its interactions")
 
 
 def _loaded(text: bytes) -> Any:

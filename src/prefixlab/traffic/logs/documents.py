@@ -38,12 +38,12 @@ class _Window:
         return found
 
 
-def items(source: Source, key: str) -> Iterator[tuple[int, Any]]:
-    """The numbered items of the array under `key`. After a damaged one it goes on at the next."""
+def items(source: Source, key: str = "") -> Iterator[tuple[int, Any]]:
+    """The numbered items of the array under `key`, or of the first. A damaged one is skipped."""
     decode = json.JSONDecoder(strict=False).raw_decode
     with source.open() as file:
         window = _Window(io.TextIOWrapper(cast(IO[bytes], file), "utf-8", "replace"))
-        found = window.find(re.compile(rf'"{key}"\s*:\s*\['))
+        found = window.find(re.compile(rf'"{key}"\s*:\s*\[' if key else r"\["))
         if not found:
             source.skip(f"its {key}")
             return

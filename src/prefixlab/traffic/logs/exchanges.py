@@ -1,5 +1,7 @@
 """The exchange log: JSON Lines, one exchange a line."""
 
+import json
+import re
 from collections.abc import Iterator, Mapping
 
 import msgspec
@@ -7,8 +9,10 @@ from msgspec import Raw, Struct
 
 from prefixlab.core.errors import InputError
 from prefixlab.traffic.calls import Exchange, milliseconds
+from prefixlab.traffic.logs.documents import items
 from prefixlab.traffic.source import UNREADABLE, LogFormat, Source, decoded
 
+_ARRAY = re.compile(rb"\s*\[\s*\{")
 _TEXT = msgspec.json.Decoder(str)
 
 
@@ -26,11 +30,15 @@ _LINE = msgspec.json.Decoder(_Line, strict=False)
 class ExchangeLog(LogFormat):
     name = "exchange log"
 
+    def recognises_start(self, start: bytes) -> bool:
+        """The same exchanges as one JSON array."""
+        return bool(_ARRAY.match(start)) and b'"request"' in start
+
     def recognises_line(self, keys: dict[str, Raw]) -> bool:
         return "request" in keys
 
     def read(self, source: Source) -> Iterator[Exchange]:
-        for number, line in source.lines(_LINE):
+        for number, line in _array(source) if _ARRAY.match(source.start) else source.lines(_LINE):
             try:
                 exchange = _exchange(line, number)
             except UNREADABLE:
@@ -38,6 +46,14 @@ class ExchangeLog(LogFormat):
                 continue
             source.damage.others["bad_times"] += exchange.at is None and bool(line.time)
             yield exchange
+
+
+def _array(source: Source) -> Iterator[tuple[int, _Line]]:
+    for number, item in items(source):
+        try:
+            yield number, decoded(_LINE, json.dumps(item).encode())
+        except UNREADABLE:
+            source.skip(f"entry {number}")
 
 
 def exchange_of(value: object, number: int = 0) -> Exchange:
