@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from prefixlab.plugin import Duration, Edit, Outcome, Spot, Step, Vendor, hookimpl
-from prefixlab_anthropic import menu
+from prefixlab.plugin import Duration, Edit, Model, Outcome, Request, Spot, Step, Vendor, hookimpl
+from prefixlab_anthropic import menu, plans
 from prefixlab_anthropic.steps import AppendEffort, AppendTool, ClearThinking, ClearToolResults
 
 
@@ -42,6 +42,12 @@ class Anthropic(Vendor):
 
     def instead(self, step: Step) -> Iterator[Step]:
         return menu.instead(step)
+
+    def cache_fields(self, request: Request) -> dict[str, dict[str, Any]]:
+        return plans.cache_fields(request)
+
+    def keep_alive_fields(self, model: Model) -> dict[str, Any]:
+        return {"max_tokens": 0, "stream": False}
 
 
 @hookimpl

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta
 
-from prefixlab.plugin import Cache, Conversation, Edit, Model, Positive, Spot, Step, Vendor, hookimpl
+from prefixlab.plugin import Cache, Conversation, Edit, Model, Positive, Request, Spot, Step, Vendor, hookimpl
+from prefixlab_google import plans
 from prefixlab_google.explicit import ExplicitCaches
 
 
@@ -46,6 +47,9 @@ class Google(Vendor):
     def edits(self, spot: Spot) -> Iterator[Edit]:
         turn, needs = spot.earlier("thinking", newest=True)
         yield Edit("", "Drop a recent thought signature", DropSignature(turn=turn), needs=needs)
+
+    def cache_fields(self, request: Request) -> dict[str, dict[str, Any]]:
+        return plans.cache_fields(request)
 
 
 @hookimpl

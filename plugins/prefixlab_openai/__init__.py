@@ -9,14 +9,17 @@ from prefixlab.plugin import (
     Duration,
     Edit,
     EditTools,
+    Model,
     Outcome,
     RemoveTool,
+    Request,
     Set,
     Spot,
     Step,
     Vendor,
     hookimpl,
 )
+from prefixlab_openai import plans
 from prefixlab_openai.steps import AdditionalTools, ConfigurationUpdate
 
 _REASONS = {
@@ -85,6 +88,12 @@ class OpenAI(Vendor):
             yield ConfigurationUpdate(tokens=500)
         elif isinstance(step, Set) and step.settings.keys() <= {"effort", "output_format"}:
             yield ConfigurationUpdate.from_table(step.settings)
+
+    def cache_fields(self, request: Request) -> dict[str, dict[str, Any]]:
+        return plans.cache_fields(request)
+
+    def keep_alive_fields(self, model: Model) -> dict[str, Any]:
+        return {"prompt_cache_options": {"prewarm": True}} if model.cache.kind == "breakpoints" else {}
 
 
 @hookimpl

@@ -1,10 +1,17 @@
 """The Python API, which `import prefixlab` gives."""
 
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
 from functools import cache
 from os import PathLike
 from pathlib import Path
 
 import prefixlab.steps as steps
+from prefixlab.advice import adviser, estimator
+from prefixlab.advice.estimator import Estimate
+from prefixlab.advice.plans import Advice
+from prefixlab.advice.workload import read_workload
 from prefixlab.core.errors import InputError, located
 from prefixlab.core.tables import read_text
 from prefixlab.core.times import Duration
@@ -16,18 +23,23 @@ from prefixlab.session.reading import EXAMPLE, checked, parse_session, read_sess
 from prefixlab.session.writing import dump_session, write_atomically
 from prefixlab.vendors.catalogue import Catalogue
 from prefixlab.whatif.comparison import Comparison
+from prefixlab.whatif.jobs import complete
 from prefixlab.whatif.report import Report
 
 __all__ = [
+    "Advice",
     "Breakpoint",
     "CachePlan",
     "Duration",
+    "Estimate",
     "InputError",
     "Outcome",
     "Prefix",
     "Report",
     "Session",
     "Totals",
+    "advise",
+    "estimate",
     "example",
     "insert",
     "load",
@@ -78,3 +90,34 @@ def _report(session: Session, model: str | None, catalogue: Catalogue) -> Report
     comparison = Comparison(session, catalogue, model=model)
     comparison.simulation.finish()
     return Report(comparison)
+
+
+def advise(*sessions: Session | str | PathLike[str], catalogue: Catalogue | None = None) -> Advice:
+    """Rank cache plans for a session, or the file at a path. Several share a plan and a bill."""
+    catalogue = catalogue or _installed()
+    loaded = [
+        checked(one, catalogue) if isinstance(one, Session) else load(one, catalogue=catalogue)
+        for one in sessions
+    ]
+    return complete(adviser.advise(loaded, catalogue))
+
+
+def estimate(
+    model: str,
+    *,
+    requests: int | str,
+    prefix: int | str,
+    variable: int | str = 0,
+    output: int | str = 0,
+    hit_rate: Decimal | float | str | None = None,
+    arrivals: str | None = None,
+    hours: Decimal | float | str = 24,
+    burst: int | str = 1,
+    prices_on: date | str | None = None,
+    compare: Sequence[str] = (),
+    catalogue: Catalogue | None = None,
+) -> Estimate:
+    """Bill a month of requests on one prefix. The values are those of the command's flags."""
+    workload = read_workload(locals())
+    catalogue = catalogue or _installed()
+    return complete(estimator.estimate(workload, list(map(catalogue.model, (model, *compare))), catalogue))

@@ -41,6 +41,21 @@ def _add_switch(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-plugins", action="store_true", help="start with the bundled vendors alone")
 
 
+def _add_workload(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    models = "others after it are compared; default: that of a new session"
+    add("--model", "--models", action="extend", nargs="+", default=[], metavar="ID", help=models)
+    add("--requests", required=True, metavar="N", help="in a month of 30 days, such as 100k")
+    add("--prefix", required=True, metavar="TOKENS", help="the part that every request starts with")
+    add("--variable", metavar="TOKENS", help="the part that changes; default: 0")
+    add("--output", metavar="TOKENS", help="of each answer; default: 0")
+    add("--hit-rate", metavar="RATE", help="the requests that find the prefix cached, as 0.95 or 95%%")
+    add("--arrivals", metavar="PATTERN", help="instead of a hit rate: random (default) or steady")
+    add("--hours", metavar="N", help="of each day in which requests arrive; default: 24")
+    add("--burst", metavar="N", help="how many come together, one right after another; default: 1")
+    add("--prices-on", metavar="DATE", help="default: today")
+
+
 def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     parser = _Parser(
         prog="prefixlab",
@@ -83,6 +98,12 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         metavar="ID",
         help="default: a few of each vendor",
     )
+
+    advise = command("advise", "advice", "find the cheapest cache plan; it changes no content")
+    advise.add_argument("path", type=Path, metavar="PATH")
+    advise.add_argument("--write", type=Path, metavar="OUT.toml", help="write the session with the best plan")
+
+    _add_workload(command("estimate", "advice", "bill a month of short requests on one prefix"))
 
     learn = command("learn", "lessons", "play a lesson, or choose one")
     learn.add_argument("lesson", nargs="?", metavar="LESSON", help="an id, a number from the list, or a file")

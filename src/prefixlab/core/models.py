@@ -142,6 +142,8 @@ class CacheRules(Record, frozen=True):
     runs: tuple[Kind, ...] = ()
     """The kinds of which consecutive blocks make one position."""
     interval: Positive = 1
+    reads_rate_limited: bool | None = None
+    """Whether tokens read from the cache count against the input rate limit; None where that is not known."""
 
     def __post_init__(self) -> None:
         if 0 in self.lifetimes or not (self.lifetimes or self.kind == "own"):

@@ -42,8 +42,11 @@ def _cumulative(simulation: Simulation, *, uncached: bool = False) -> list[float
     return list(accumulate(by_turn))
 
 
-def chart(series: Sequence[Series], width: int, height: int, ends: tuple[str, str]) -> list[Line]:
-    """Each line is named where it ends, so the picture needs no colour. Later series are drawn on top."""
+def chart(series: Sequence[Series], width: int, height: int, ticks: Sequence[str]) -> list[Line]:
+    """Each line is named where it ends, so the picture needs no colour. Later series are drawn on top.
+
+    `ticks` are spread evenly from one end of the axis to the other.
+    """
     top = max(max(one.values) for one in series) or 1.0
     labels = [f" {one.label} ${one.values[-1]:,.2f}" for one in series]
     columns, rows = max(2, width - max(map(len, labels)) - 1), max(len(series), height - 1)
@@ -61,9 +64,19 @@ def chart(series: Sequence[Series], width: int, height: int, ends: tuple[str, st
         place = min(max(free, int((1 - one.values[-1] / top) * rows)), rows - len(ranked) + rank)
         lines[place] += say(label, one.role)
         free = place + 1
-    axis = "─" * max(0, columns - len(ends[0]) - len(ends[1]) - 2)
-    lines.append([("└", "border"), (f"{ends[0]} ", "muted"), (axis, "border"), (f" {ends[1]}", "muted")])
-    return [fit(line, width) for line in lines]
+    return [fit(line, width) for line in (*lines, _axis(ticks, columns))]
+
+
+def _axis(ticks: Sequence[str], columns: int) -> Line:
+    """A tick that has no room is left out."""
+    line: Line = [("└", "border"), (f"{ticks[0]} ", "muted")]
+    used, end = len(ticks[0]) + 1, columns - len(ticks[-1]) - 1
+    for number, tick in enumerate(ticks[1:-1], 1):
+        start = columns * number // (len(ticks) - 1) - len(tick) // 2 - 1
+        if used < start and start + len(tick) + 2 < end:
+            line += [("─" * (start - used), "border"), (f" {tick} ", "muted")]
+            used = start + len(tick) + 2
+    return [*line, ("─" * max(0, end - used), "border"), (f" {ticks[-1]}", "muted")]
 
 
 def _trace(grid: list[list[tuple[int, str]]], series: Series, top: float) -> None:

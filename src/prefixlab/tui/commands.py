@@ -42,6 +42,8 @@ COMMANDS = (
     Command("details", "Details", "usage, rules and sources", "pages"),
     Command("chart", "Chart", "the bill as it adds up", "pages"),
     Command("compare", "Compare", "the session on other models", "pages"),
+    Command("advise", "Advise", "the cheapest cache plan", "advising"),
+    Command("estimate", "Estimate", "a month on one prefix", "estimating"),
     Command("rules", "Rules", "documented or assumed", "pages"),
     Command("plugins", "Plugins", "and the age of their prices", "pages"),
     Command("lessons", "Lessons", "predict what an edit costs", "learning"),

@@ -38,6 +38,8 @@ class Composer(Stage):
     def __init__(self, workspace: Workspace, config: Config, keys: Keys) -> None:
         super().__init__(workspace.comparison, keys)
         self.workspace, self.config = workspace, config
+        self.workload: dict[str, str] = {}
+        """What was last typed into the estimate."""
 
     def on_mount(self) -> None:
         cast(PaletteApp, self.app).composers.append(self)
@@ -83,9 +85,11 @@ class Composer(Stage):
             "lessons",
             "model",
             "save",
+            "advise",
             "caching",
             "compare",
             "chart",
+            "estimate",
             "details",
             "open",
             "theme",

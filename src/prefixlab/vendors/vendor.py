@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from prefixlab.core.errors import InputError
 from prefixlab.core.models import CacheRules, Model
+from prefixlab.core.request import Request
 from prefixlab.engine.breakpoints import BreakpointCache
 from prefixlab.engine.cache import Cache
 from prefixlab.engine.implicit import IntervalCache, RequestEndCache
@@ -81,3 +82,11 @@ class Vendor:
     def instead(self, step: Step) -> Iterable[Step]:
         """Steps that do what `step` does at less cost to the cache or to thinking, best first."""
         return ()
+
+    def cache_fields(self, request: Request) -> dict[str, dict[str, Any]]:
+        """The JSON that asks for a request's caching, by the API call that it goes in, such as "request"."""
+        return {}
+
+    def keep_alive_fields(self, model: Model) -> dict[str, Any]:
+        """What changes in a request that is sent again only to renew the cache."""
+        return {}

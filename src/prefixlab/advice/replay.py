@@ -1,0 +1,159 @@
+"""A session's requests, sent again under another cache plan.
+
+A plan changes no content, so the conversation is played once and only the server's side is repeated.
+"""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import accumulate
+
+from msgspec.structs import replace
+
+from prefixlab.core.models import Model
+from prefixlab.core.money import ZERO
+from prefixlab.core.request import Head, Marker
+from prefixlab.core.times import Duration
+from prefixlab.engine.cache import Cache
+from prefixlab.engine.outcome import Outcome
+from prefixlab.engine.server import Server, storage_charge
+from prefixlab.session.document import CachePlan, Session
+from prefixlab.session.history import History
+from prefixlab.session.markers import PLACES, Markers, as_breakpoint
+from prefixlab.session.simulation import Simulation
+from prefixlab.session.steps import SetCache
+
+OFF = CachePlan(mode="off")
+
+_NO_HISTORY = History()
+
+
+def with_plan(session: Session, plan: CachePlan) -> Session:
+    """The session with `plan` in place of its [cache] table and its set-cache steps."""
+    steps = tuple(step for step in session.steps if not isinstance(step, SetCache))
+    return replace(session, cache=plan, steps=steps)
+
+
+def markers_for(plan: CachePlan, model: Model) -> Markers:
+    return Markers(plan, model, lambda *_: None)
+
+
+def assumed_lifetime(session: Session, model: Model) -> Duration | None:
+    """Where no request sets the lifetime, a session's ttl is a belief about the vendor, and not a choice."""
+    rules = model.cache
+    believed = rules.any_lifetime and rules.kind != "breakpoints" and session.cache.mode != "explicit"
+    return session.cache.ttl if believed else None
+
+
+class Replay:
+    def __init__(self, session: Session, uncached: Simulation) -> None:
+        """`uncached` is the session played to its end with caching off."""
+        self.session, self.uncached = session, uncached
+        self.model = uncached.model
+        self.rows = uncached.requests
+        self.heads = list(dict.fromkeys(row.request.head for row in self.rows if not row.error))
+        self.models = list(dict.fromkeys([self.model, *[head.setup.model for head in self.heads]]))
+        opening = Simulation(uncached.session, uncached.catalogue).conversation
+        self.names = {block.name for block in (*opening.tools, *opening.system)}
+        """The blocks that a [cache] table can name."""
+        self._floors: dict[tuple[int, bool], list[Decimal]] = {}
+        vendors = [(uncached.catalogue.vendor(model), model) for model in self.models]
+        self._keeps_output = any(
+            type(vendor.open_cache(model)).answered is not Cache.answered for vendor, model in vendors
+        )
+        self._bounded = not self._keeps_output and not any(
+            vendor.prices_by_time or model.cache.kind == "own" for vendor, model in vendors
+        )
+
+    def fitted(self, plan: CachePlan) -> CachePlan:
+        """The plan as this session can state it: what its model or its prefix lacks falls to the default."""
+        markers = markers_for(plan, self.model)
+        default = self.model.cache.default_lifetime(markers.mode)
+        ttl = None if markers.ttl == default else markers.ttl
+        if (
+            markers.mode != "explicit"
+            and self.model.cache.any_lifetime
+            and self.model.cache.kind != "breakpoints"
+        ):
+            ttl = assumed_lifetime(self.session, self.model)
+        points = tuple(
+            point.at if lifetime == markers.ttl else point
+            for point, lifetime in markers.breakpoints.items()
+            if point.at in PLACES or point.at in self.names
+        )
+        return CachePlan(mode=markers.mode, breakpoints=points, ttl=ttl, keep_alive=plan.keep_alive)
+
+    def _idle(self, every: int) -> Iterator[tuple[Outcome | None, range, Outcome]]:
+        """Each row, after the last accepted request and the times at which that is sent again."""
+        last: Outcome | None = None
+        clock = 0
+        for row in self.rows:
+            at = row.request.at
+            yield last, range(clock + every, at, every) if every and last else range(0), row
+            clock, last = at, last if row.error else row
+
+    def keep_alives(self, every: int) -> int:
+        return sum(len(times) for _, times, _ in self._idle(every))
+
+    def floors(self, plan: CachePlan) -> list[Decimal]:
+        """The least that the rows from each one on can cost: all that the plan could cache is read."""
+        whole = plan.mode == "auto" or any(as_breakpoint(point).at == "last" for point in plan.breakpoints)
+        key = (plan.keep_alive or 0, whole or len(self.models) > 1)
+        if key not in self._floors:
+            costs = [
+                self._least(row, key[1]) + (self._least(last, key[1]) * len(times) if last and times else 0)
+                for last, times, row in self._idle(key[0])
+            ]
+            self._floors[key] = list(accumulate(reversed(costs), initial=ZERO))[::-1]
+        return self._floors[key]
+
+    def _least(self, row: Outcome, whole: bool) -> Decimal:
+        rates = row.rates
+        if not (rates and self._bounded):
+            return ZERO
+        cached = row.tokens if whole else row.request.head.tokens
+        return min(rates.read, rates.input, *rates.write.values()) * cached + rates.input * (
+            row.tokens - cached
+        )
+
+    def outcomes(self, plan: CachePlan) -> Iterator[tuple[Outcome, int]]:
+        """What a fitted plan is billed for or refused, each with the number of `rows` that it completes."""
+        return self._played(plan) if self._keeps_output else self._resent(plan)
+
+    def _resent(self, plan: CachePlan) -> Iterator[tuple[Outcome, int]]:
+        played = self.uncached
+        server = Server(
+            played.catalogue.vendor, played.prices_on, self.session.start_in_utc(played.prices_on)
+        )
+        by_model = {model: markers_for(plan, model) for model in self.models}
+        moving = "last" in [as_breakpoint(point).at for point in plan.breakpoints]
+        head: Head | None = None
+        placed: tuple[Marker, ...] = ()
+        sent = self.rows[0].request
+        for done, (_, times, row) in enumerate(self._idle(plan.keep_alive or 0), 1):
+            for at in times:
+                outcome = server.send("keep-alive", replace(sent, at=at, answer_at=at), None)
+                if outcome.served.rented:
+                    yield storage_charge(outcome, outcome.served.rented), done
+                yield outcome, done
+            if row.error:
+                continue
+            request = row.request
+            if moving or request.head is not head:
+                head, markers = request.head, by_model[request.model]
+                placed = markers.place(head, _NO_HISTORY, request.messages)
+            sent = replace(request, automatic=markers.automatic, ttl=markers.ttl, markers=placed)
+            outcome = server.send(row.kind, sent, None, row.output)
+            if outcome.served.rented:
+                yield storage_charge(outcome, outcome.served.rented), done
+            yield outcome, done
+
+    def _played(self, plan: CachePlan) -> Iterator[tuple[Outcome, int]]:
+        """A cache that keeps output needs the answers too, so the whole session is played again."""
+        simulation = Simulation(with_plan(self.session, plan), self.uncached.catalogue)
+        anyway = {(row.turn, row.error) for row in self.rows if row.error}
+        while not simulation.done:
+            seen = len(simulation.rows)
+            simulation.advance(1)
+            for row in simulation.rows[seen:]:
+                if isinstance(row, Outcome) and (row.turn, row.error) not in anyway:
+                    yield row, 0
