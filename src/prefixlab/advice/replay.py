@@ -13,6 +13,8 @@ from prefixlab.core.models import Model
 from prefixlab.core.money import ZERO
 from prefixlab.core.request import Head, Marker
 from prefixlab.core.times import Duration
+from prefixlab.engine.billing import Rates
+from prefixlab.engine.breakpoints import BreakpointCache
 from prefixlab.engine.cache import Cache
 from prefixlab.engine.outcome import Outcome
 from prefixlab.engine.server import Server, storage_charge
@@ -44,6 +46,14 @@ def assumed_lifetime(session: Session, model: Model) -> Duration | None:
     return session.cache.ttl if believed else None
 
 
+def _lowest(rates: Rates) -> Decimal:
+    return min(rates.read, rates.input, *rates.write.values())
+
+
+def _from_each_on(costs: list[Decimal]) -> list[Decimal]:
+    return list(accumulate(reversed(costs), initial=ZERO))[::-1]
+
+
 class Replay:
     def __init__(self, session: Session, uncached: Simulation) -> None:
         """`uncached` is the session played to its end with caching off."""
@@ -56,10 +66,11 @@ class Replay:
         self.names = {block.name for block in (*opening.tools, *opening.system)}
         """The blocks that a [cache] table can name."""
         self._floors: dict[tuple[int, bool], list[Decimal]] = {}
+        self._learnt: dict[CachePlan, list[Decimal]] = {}
         vendors = [(uncached.catalogue.vendor(model), model) for model in self.models]
-        self._keeps_output = any(
-            type(vendor.open_cache(model)).answered is not Cache.answered for vendor, model in vendors
-        )
+        caches = {type(vendor.open_cache(model)) for vendor, model in vendors}
+        self._keeps_output = any(cache.answered is not Cache.answered for cache in caches)
+        self._stock = caches == {BreakpointCache}
         self._bounded = not self._keeps_output and not any(
             vendor.prices_by_time or model.cache.kind == "own" for vendor, model in vendors
         )
@@ -96,6 +107,8 @@ class Replay:
 
     def floors(self, plan: CachePlan) -> list[Decimal]:
         """The least that the rows from each one on can cost: all that the plan could cache is read."""
+        if learnt := self._learnt.get(replace(plan, breakpoints=())):
+            return learnt
         whole = plan.mode == "auto" or any(as_breakpoint(point).at == "last" for point in plan.breakpoints)
         key = (plan.keep_alive or 0, whole or len(self.models) > 1)
         if key not in self._floors:
@@ -103,7 +116,7 @@ class Replay:
                 self._least(row, key[1]) + (self._least(last, key[1]) * len(times) if last and times else 0)
                 for last, times, row in self._idle(key[0])
             ]
-            self._floors[key] = list(accumulate(reversed(costs), initial=ZERO))[::-1]
+            self._floors[key] = _from_each_on(costs)
         return self._floors[key]
 
     def _least(self, row: Outcome, whole: bool) -> Decimal:
@@ -111,13 +124,25 @@ class Replay:
         if not (rates and self._bounded):
             return ZERO
         cached = row.tokens if whole else row.request.head.tokens
-        return min(rates.read, rates.input, *rates.write.values()) * cached + rates.input * (
-            row.tokens - cached
-        )
+        return _lowest(rates) * cached + rates.input * (row.tokens - cached)
 
     def outcomes(self, plan: CachePlan) -> Iterator[tuple[Outcome, int]]:
         """What a fitted plan is billed for or refused, each with the number of `rows` that it completes."""
-        return self._played(plan) if self._keeps_output else self._resent(plan)
+        if self._keeps_output:
+            return self._played(plan)
+        plain = self._stock and self._bounded and plan.mode == "auto" and not plan.breakpoints
+        return self._learning(plan) if plain else self._resent(plan)
+
+    def _learning(self, plan: CachePlan) -> Iterator[tuple[Outcome, int]]:
+        """Breakpoints in the prefix can save on the prefix alone, so the plan without them gives a floor."""
+        costs = [ZERO] * len(self.rows)
+        for row, done in self._resent(plan):
+            if (rates := row.rates) and row.input_usd:
+                paid = max(rates.input, rates.write.get(row.request.ttl, ZERO))
+                unread = max(0, row.request.head.tokens - row.read)
+                costs[done - 1] += row.input_usd - unread * (paid - _lowest(rates))
+            yield row, done
+        self._learnt[plan] = _from_each_on(costs)
 
     def _resent(self, plan: CachePlan) -> Iterator[tuple[Outcome, int]]:
         played = self.uncached

@@ -16,8 +16,8 @@ from prefixlab.whatif.jobs import Job
 
 SLICE_REQUESTS = 100
 # Work is counted in requests served, so the advice does not depend on the machine's speed.
-LEAST_BUDGET = 25_000
-BUDGET_A_REQUEST = 125
+LEAST_BUDGET = 15_000
+BUDGET_A_REQUEST = 75
 ALWAYS_SEARCHED = 2
 NO_LIMIT = Decimal("Infinity")
 

@@ -45,20 +45,20 @@ def ways(model: Model, workload: Workload) -> Iterator[Way]:
     marks = mode in rules.breakpoint_modes and "system" in rules.markable
     default = rules.default_lifetime(mode)
     if marks and rents(rules):
-        for ttl, words in ((default, f"{default} at a time"), (Duration(MONTH), "kept all month")):
+        for ttl, words in ((default, f"{default} each"), (Duration(MONTH), "all month")):
             plan = CachePlan(mode=mode, breakpoints=("system",), ttl=ttl)
             yield Way(f"explicit-{ttl}", "explicit", f"explicit cache, {words}", plan)
     elif marks:
         for ttl in dict.fromkeys((default, *rules.lifetimes)):
             plan = CachePlan(mode=mode, breakpoints=("system",), ttl=ttl or None)
-            yield Way(f"breakpoint-{ttl}", "breakpoint", f"breakpoint after the prefix, {ttl}", plan)
+            yield Way(f"breakpoint-{ttl}", "breakpoint", f"breakpoint after prefix, {ttl}", plan)
     if not marks or rules.kind != "breakpoints":
         for ttl in rules.lifetimes:
             yield Way(f"automatic-{ttl}", "automatic", f"automatic caching, {ttl}", CachePlan(ttl=ttl))
         if not rules.lifetimes:
             yield Way("automatic", "automatic", "automatic caching", CachePlan())
     elif workload.variable:
-        yield Way("trap", "trap", "breakpoint on the changing part", CachePlan())
+        yield Way("trap", "trap", "breakpoint on changing part", CachePlan())
 
 
 class Unpriced(InputError):
