@@ -147,6 +147,7 @@ def test_several_sessions_get_one_policy_and_one_bill():
     advice = prefixlab.advise(*sessions, unpriced)
     assert (advice.dearest, advice.best.sessions[3]) == (1, unpriced)
     assert advice.input_usd == sum(prefixlab.run(one).totals.input_usd for one in sessions)
+    assert len(set(titles(advice))) == len(advice.plans)
     for plan in advice.plans:
         assert plan.input_usd == sum(prefixlab.run(one).totals.input_usd for one in plan.sessions)
         assert len({one.cache.keep_alive for one in plan.sessions[:3]}) == 1
@@ -292,3 +293,8 @@ def test_a_session_with_no_bill_is_an_error(command, session_file):
     status, out, errors = command("advise", session_file())
     assert (status, out, errors.count("\n")) == (2, "", 1)
     assert "session.toml: no request gets an answer" in errors
+
+
+def test_breakpoints_on_numbered_turns_are_not_passed_off_as_a_plan():
+    advice = prefixlab.advise(session(*PAUSED, cache={"breakpoints": [{"turn": 10, "ttl": "1h"}]}))
+    assert (advice.current.title, advice.best.cache.breakpoints) == ("the session's own caching", ())

@@ -6,7 +6,7 @@ from prefixlab.advice.appends import find_appends
 from prefixlab.advice.bill import Bill, bill_of
 from prefixlab.advice.choices import describe
 from prefixlab.advice.plans import Advice, Fields, Plan
-from prefixlab.advice.replay import OFF, Replay, markers_for, with_plan
+from prefixlab.advice.replay import OFF, Replay, fitted, markers_for, with_plan
 from prefixlab.advice.search import SLICE_REQUESTS, Search
 from prefixlab.core.errors import InputError
 from prefixlab.core.models import Model
@@ -43,7 +43,7 @@ class _Adviser:
         self._unpriced: list[str] = []
 
     def play(self) -> Job[None]:
-        """The dearest session comes first, as its model is the one that plans are worded for."""
+        """The dearest session comes first."""
         runs = {}
         for index, session in enumerate(self._sessions):
             run = yield from playing(Simulation(session, self._catalogue))
@@ -101,7 +101,7 @@ class _Adviser:
 
         return all(
             len(replay.session.steps) == len(replay.uncached.session.steps)
-            and effect(run.opening) == effect(markers_for(replay.fitted(plan), replay.model))
+            and effect(run.opening) == effect(markers_for(fitted(plan, replay.fit), replay.model))
             for run, replay in zip(self._runs, self._replays.values(), strict=True)
         )
 
@@ -122,12 +122,11 @@ class _Adviser:
                 yield False
             bill = bill.plus(own)
             if plan:
-                sessions[index] = with_plan(replay.session, replay.fitted(plan))
+                sessions[index] = with_plan(replay.session, fitted(plan, replay.fit))
         for model in samples if plan else ():
             Markers(plan or OFF, model, lambda what, instead: notes.append(f"{what}, so {instead}."))
-        dearest, replay = next(iter(self._replays.items()))
-        cache = sessions[dearest].cache
-        title = describe(plan if plan and len(rows) > 1 else cache, replay.model)
+        cache = sessions[next(iter(self._replays))].cache
+        title = describe(plan or cache, list(self._replays.values()))
         if not plan and not self._is_current(cache):
             title = "the sessions' own caching" if len(rows) > 1 else "the session's own caching"
         every = Duration(cache.keep_alive or 0)

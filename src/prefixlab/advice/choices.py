@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement, pairwise
 
 from msgspec.structs import replace
 
-from prefixlab.advice.replay import Replay, markers_for
+from prefixlab.advice.replay import Replay, fitted, markers_for
 from prefixlab.core.models import CacheRules, Mode, Model
 from prefixlab.core.request import Head
 from prefixlab.core.times import HOUR, MINUTE, Duration, Interval
@@ -34,6 +34,7 @@ class Choices:
     def __init__(self, replays: Sequence[Replay]) -> None:
         self._replays = replays
         self._models = list(dict.fromkeys(replay.model for replay in replays))
+        self._in_play = {(model, replay.fit) for replay in replays for model in replay.models}
         self._keep_alives: dict[int, int] = {}
         self._depth: dict[str, tuple[bool, int]] = {}
         worth: Counter[str] = Counter()
@@ -65,7 +66,7 @@ class Choices:
         if block.kind not in replay.model.cache.markable or not replay.model.cache.breakpoint_modes:
             return []
         places: list[str] = [block.kind] * (index + 1 in (len(head.tools), len(head.blocks)))
-        if block.name and block.name in replay.names and block.name.lower() not in PLACES:
+        if block.name and block.name in replay.fit.names and block.name.lower() not in PLACES:
             places.append(block.name)
         for place in places:
             self._depth.setdefault(place, (block.kind == "system", index if place == block.name else 2**31))
@@ -80,9 +81,8 @@ class Choices:
     def keeping_alive(self, plan: CachePlan) -> list[CachePlan]:
         """The plan with a keep-alive for each of its lifetimes, where a pause is long enough for one."""
         lifetimes: set[int] = set()
-        kinds = {(model, replay.fitted(plan)) for replay in self._replays for model in replay.models}
-        for model, fitted in kinds:
-            markers = markers_for(fitted, model)
+        for model, fit in self._in_play:
+            markers = markers_for(fitted(plan, fit), model)
             if markers.automatic or not rents(model.cache):
                 lifetimes.update([markers.ttl] * markers.automatic, markers.breakpoints.values())
         intervals = [keep_alive_for(ttl) for ttl in sorted(lifetimes, reverse=True) if ttl]
@@ -136,17 +136,23 @@ def _plan(mode: Mode, places: Sequence[str], lifetimes: Sequence[Duration], rule
     )
 
 
-def describe(plan: CachePlan, model: Model) -> str:
-    """A plan in a few words, as `model` carries it out."""
+def describe(plan: CachePlan, replays: Sequence[Replay]) -> str:
+    """A plan in a few words: each of the ways in which the sessions' models carry it out."""
+    fits = dict.fromkeys(replay.fit for replay in replays)
+    ways = dict.fromkeys(_wording(fitted(plan, fit), fit.model) for fit in fits)
+    return " / ".join(ways) + f", keep-alive {plan.keep_alive}" * bool(plan.keep_alive)
+
+
+def _wording(plan: CachePlan, model: Model) -> str:
     markers = markers_for(plan, model)
     if markers.mode == "off" or not (markers.automatic or markers.breakpoints):
         return "no caching"
     by_lifetime: defaultdict[Duration, list[str]] = defaultdict(list)
     for point, ttl in markers.breakpoints.items():
-        by_lifetime[ttl].append(str(replace(point, ttl=None)))
+        by_lifetime[ttl].append(point.at)
     if markers.automatic:
         by_lifetime[markers.ttl].append("auto")
     words = ", ".join(f"{' + '.join(places)} {ttl or ''}".strip() for ttl, places in by_lifetime.items())
-    if not markers.automatic:
-        words = f"explicit cache of {words}" if rents(model.cache) else f"only {words}"
-    return words + f", keep-alive {plan.keep_alive}" * bool(plan.keep_alive)
+    if markers.automatic:
+        return words
+    return f"explicit cache of {words}" if rents(model.cache) else f"only {words}"

@@ -5,7 +5,9 @@ A plan changes no content, so the conversation is played once and only the serve
 
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from itertools import accumulate
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -35,15 +37,35 @@ def with_plan(session: Session, plan: CachePlan) -> Session:
     return replace(session, cache=plan, steps=steps)
 
 
+@lru_cache(maxsize=4096)
 def markers_for(plan: CachePlan, model: Model) -> Markers:
     return Markers(plan, model, lambda *_: None)
 
 
-def assumed_lifetime(session: Session, model: Model) -> Duration | None:
-    """Where no request sets the lifetime, a session's ttl is a belief about the vendor, and not a choice."""
-    rules = model.cache
-    believed = rules.any_lifetime and rules.kind != "breakpoints" and session.cache.mode != "explicit"
-    return session.cache.ttl if believed else None
+class Fit(NamedTuple):
+    """What decides how a session can state a plan."""
+
+    model: Model
+    names: frozenset[str]
+    """The blocks that a [cache] table can name."""
+    ttl: Duration | None
+    """The session's own, outside explicit mode."""
+
+
+@lru_cache(maxsize=4096)
+def fitted(plan: CachePlan, fit: Fit) -> CachePlan:
+    """What the session's model or prefix lacks falls to the default."""
+    rules, markers = fit.model.cache, markers_for(plan, fit.model)
+    ttl = None if markers.ttl == rules.default_lifetime(markers.mode) else markers.ttl
+    if markers.mode != "explicit" and rules.any_lifetime and rules.kind != "breakpoints":
+        # No request sets this lifetime, so a session's ttl is a belief about the vendor and not a choice.
+        ttl = fit.ttl
+    points = tuple(
+        point.at if lifetime == markers.ttl else point
+        for point, lifetime in markers.breakpoints.items()
+        if point.at in PLACES or point.at in fit.names
+    )
+    return CachePlan(mode=markers.mode, breakpoints=points, ttl=ttl, keep_alive=plan.keep_alive)
 
 
 def _lowest(rates: Rates) -> Decimal:
@@ -63,8 +85,11 @@ class Replay:
         self.heads = list(dict.fromkeys(row.request.head for row in self.rows if not row.error))
         self.models = list(dict.fromkeys([self.model, *[head.setup.model for head in self.heads]]))
         opening = Simulation(uncached.session, uncached.catalogue).conversation
-        self.names = {block.name for block in (*opening.tools, *opening.system)}
-        """The blocks that a [cache] table can name."""
+        names = frozenset(block.name for block in (*opening.tools, *opening.system) if block.name)
+        self.fit = Fit(self.model, names, None if session.cache.mode == "explicit" else session.cache.ttl)
+        day = uncached.prices_on
+        self._server = Server(uncached.catalogue.vendor, day, session.start_in_utc(day))
+        """It stays empty. Its copies share the rates that it looks up."""
         self._floors: dict[tuple[int, bool], list[Decimal]] = {}
         self._learnt: dict[CachePlan, list[Decimal]] = {}
         vendors = [(uncached.catalogue.vendor(model), model) for model in self.models]
@@ -74,24 +99,6 @@ class Replay:
         self._bounded = not self._keeps_output and not any(
             vendor.prices_by_time or model.cache.kind == "own" for vendor, model in vendors
         )
-
-    def fitted(self, plan: CachePlan) -> CachePlan:
-        """The plan as this session can state it: what its model or its prefix lacks falls to the default."""
-        markers = markers_for(plan, self.model)
-        default = self.model.cache.default_lifetime(markers.mode)
-        ttl = None if markers.ttl == default else markers.ttl
-        if (
-            markers.mode != "explicit"
-            and self.model.cache.any_lifetime
-            and self.model.cache.kind != "breakpoints"
-        ):
-            ttl = assumed_lifetime(self.session, self.model)
-        points = tuple(
-            point.at if lifetime == markers.ttl else point
-            for point, lifetime in markers.breakpoints.items()
-            if point.at in PLACES or point.at in self.names
-        )
-        return CachePlan(mode=markers.mode, breakpoints=points, ttl=ttl, keep_alive=plan.keep_alive)
 
     def _idle(self, every: int) -> Iterator[tuple[Outcome | None, range, Outcome]]:
         """Each row, after the last accepted request and the times at which that is sent again."""
@@ -145,10 +152,7 @@ class Replay:
         self._learnt[plan] = _from_each_on(costs)
 
     def _resent(self, plan: CachePlan) -> Iterator[tuple[Outcome, int]]:
-        played = self.uncached
-        server = Server(
-            played.catalogue.vendor, played.prices_on, self.session.start_in_utc(played.prices_on)
-        )
+        server = self._server.copy()
         by_model = {model: markers_for(plan, model) for model in self.models}
         moving = "last" in [as_breakpoint(point).at for point in plan.breakpoints]
         head: Head | None = None

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from prefixlab.advice.choices import Choices, describe
-from prefixlab.advice.replay import OFF, Replay
+from prefixlab.advice.replay import OFF, Replay, fitted
 from prefixlab.core.money import ZERO, dollars
 from prefixlab.engine.outcome import Outcome
 from prefixlab.session.document import CachePlan
@@ -38,6 +38,7 @@ class Found(NamedTuple):
 class Search:
     def __init__(self, replays: Sequence[Replay]) -> None:
         self._replays = replays
+        self._fits = list(dict.fromkeys(replay.fit for replay in replays))
         self._choices = Choices(replays)
         self._budget = max(LEAST_BUDGET, BUDGET_A_REQUEST * sum(len(replay.rows) for replay in replays))
         self._work = 0
@@ -45,7 +46,8 @@ class Search:
         self._best: dict[bool, Found] = {}
         """The cheapest of all under True, and the cheapest with no keep-alive under False."""
         self._refused: set[int | None] = set()
-        self.tried: set[CachePlan] = set()
+        self.tried: set[tuple[CachePlan, ...]] = set()
+        """Each plan as the sessions state it, so that two that come to the same count once."""
         self.left_out: dict[str, str] = {}
         """Each reason, with the first plan that it ruled out."""
         self.exhaustive = True
@@ -106,19 +108,20 @@ class Search:
             yield from self._try(plan, rival.usd if rival else NO_LIMIT)
 
     def _try(self, plan: CachePlan, limit: Decimal) -> Job[Found | None]:
-        if plan in self.tried or plan.keep_alive in self._refused:
+        effect = tuple(fitted(plan, fit) for fit in self._fits)
+        if effect in self.tried or plan.keep_alive in self._refused:
             return None
-        self.tried.add(plan)
-        fitted = []
+        self.tried.add(effect)
+        parts = []
         for replay in self._replays:
-            own = replay.fitted(plan)
-            fitted.append((replay, own, replay.floors(own)))
+            own = fitted(plan, replay.fit)
+            parts.append((replay, own, replay.floors(own)))
             yield False
-        ahead = sum((floors[0] for _, _, floors in fitted), ZERO)
+        ahead = sum((floors[0] for _, _, floors in parts), ZERO)
         if ahead > limit or (plan.keep_alive and self._hopeless(plan, plan.keep_alive, ahead)):
             return None
         usd, billed = ZERO, []
-        for replay, own, floors in fitted:
+        for replay, own, floors in parts:
             ahead -= floors[0]
             spent, room, rows = ZERO, limit - usd - ahead, []
             for row, done in replay.outcomes(own):
@@ -162,4 +165,4 @@ class Search:
             self._leave_out(plan, f"{name} refuses it: {row.error}")
 
     def _leave_out(self, plan: CachePlan, reason: str) -> None:
-        self.left_out.setdefault(reason, describe(plan, self._replays[0].model))
+        self.left_out.setdefault(reason, describe(plan, self._replays))

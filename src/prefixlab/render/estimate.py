@@ -104,7 +104,7 @@ def _padding(own: Costing) -> list[Line]:
         f"saves {_usd(saves)} a month." if saves > 0 else f"does not pay: it adds {_usd(-saves)} a month."
     )
     if pays_from < minimum:
-        words += f" At this hit rate it pays from {pays_from:,} tokens, and at none for {never:,} or fewer."
+        words += f" At this hit rate it pays from {pays_from:,} tokens, and never for {never:,} or fewer."
     return [say(words, "warning")]
 
 

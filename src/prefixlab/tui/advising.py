@@ -92,9 +92,9 @@ class Advising(Sheet):
         self.dismiss()
         if not plan.current:
             composer.attempt(lambda: (plan.sessions[0], (composer.timeline.place[0], None)))
-            composer.notify(
-                safe(f"Caching: {plan.title}. {composer.keys.label('undo')} undoes it."), markup=False
-            )
+        if composer.session == plan.sessions[0]:
+            words = "It stays as it is." if plan.current else f"{composer.keys.label('undo')} undoes it."
+            composer.notify(safe(f"Caching: {plan.title}. {words}"), markup=False)
 
 
 def advise(screen: Composer) -> None:

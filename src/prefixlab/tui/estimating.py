@@ -52,13 +52,14 @@ class Estimating(Sheet):
         own = {"model": simulation.model.id, "prices_on": str(simulation.session.prices_on or "")}
         typed = {name: first for name, (first, _) in FIELDS.items()} | own | composer.workload
         self._inputs = {name: Input(text, name=name, compact=True) for name, text in typed.items()}
+        self._labels = {name: Label(name) for name in typed}
         self._estimate: estimator.Estimate | None = None
         self._error = ""
         self._typed: dict[str, str] = {}
         self._status = Lines(self._status_lines, "remark")
 
     def body(self) -> Sequence[Widget]:
-        rows = [Horizontal(Label(name), field) for name, field in self._inputs.items()]
+        rows = [Horizontal(self._labels[name], field) for name, field in self._inputs.items()]
         return [Grid(*rows), self._status, *super().body()]
 
     def hints(self) -> list[Hint]:
@@ -70,6 +71,8 @@ class Estimating(Sheet):
         self.set_focus(fields[(here + step) % len(fields)])
 
     def on_descendant_focus(self) -> None:
+        for name, label in self._labels.items():
+            label.set_class(self._inputs[name] is self.focused, "focused")
         self._status.redraw()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
@@ -85,7 +88,7 @@ class Estimating(Sheet):
         typed = {name: field.value.strip() for name, field in self._inputs.items()}
         if typed != self._typed:
             self._typed = self._composer.workload = typed
-            run_job(self, "estimate", self._work(typed), self._failed)
+            run_job(self, "estimate", self._work(typed), self._show)
 
     def _work(self, typed: dict[str, str]) -> Job[None]:
         given = {name: text for name, text in typed.items() if text}
@@ -95,9 +98,9 @@ class Estimating(Sheet):
         with located("model"):
             model = catalogue.model(typed["model"])
         self._estimate = yield from estimator.estimate(workload, [model], catalogue)
-        self._failed("")
+        self._show("")
 
-    def _failed(self, error: object) -> None:
+    def _show(self, error: object) -> None:
         self._error = str(error)
         self._status.redraw()
         self.redraw()
