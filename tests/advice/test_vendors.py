@@ -1,13 +1,14 @@
 """Both features on vendors that are not bundled."""
 
 import json
+import random
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
 import prefixlab
-from helpers import TOY, example, step, usd
+from helpers import TOY, example, session_text, step, turn, usd
 from prefixlab.extensions.loading import load_catalogue
 
 PLUGINS = Path(__file__).parents[2] / "plugins"
@@ -73,3 +74,18 @@ def test_a_model_with_no_price_is_an_error(example_plugin, command, session_file
         status, out, errors = command(*words)
         assert (status, out, errors.count("\n")) == (2, "", 1)
         assert "Qwen2.5 72B has no price" in errors
+
+
+def test_such_a_cache_agrees_with_the_engine_on_random_arrivals(example_plugin):
+    example_plugin("deepseek")
+    catalogue, chance = load_catalogue(), random.Random(3)
+    gaps = [step("pause", duration=f"{chance.expovariate(1500 / 720):.4f}h") for _ in range(1500)]
+    steps = [one for gap in gaps for one in (gap, turn(user=500, reply=10, branch=True))]
+    text = session_text(*steps, model="deepseek-flash", prefix={"system": 10_000})
+    rows = prefixlab.run(prefixlab.loads(text, catalogue=catalogue), catalogue=catalogue).requests
+    month = prefixlab.estimate(
+        "deepseek-flash", requests=1500, prefix=10_000, variable=500, catalogue=catalogue
+    )
+    assert float(month.own.headline.hit_rate) == pytest.approx(
+        sum(row.read > 0 for row in rows) / 1500, abs=0.04
+    )
