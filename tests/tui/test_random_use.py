@@ -4,9 +4,10 @@ import pytest
 
 import prefixlab
 from driving import in_event_loop, running
+from logs import edited_example, transcript, usage, write_log
 
 KEYS = [
-    *"eeettaarrdduuUwngmpbxficvRTsSllPX[]?01259-k",
+    *"eeettaarrdduuUwngmpbxficvRTsSllPXAEO[]?01259-k",
     *["enter"] * 10,
     *["escape"] * 6,
     *["down"] * 8,
@@ -15,9 +16,9 @@ KEYS = [
 SIZES = [(40, 12), (80, 24), (61, 17), (140, 40)]
 
 
-async def use_at_random(seed, actions):
+async def use_at_random(seed, actions, keys=KEYS, **options):
     chance = random.Random(seed)
-    async with running() as user:
+    async with running(**options) as user:
         for _ in range(actions):
             roll = chance.random()
             if roll < 0.03:
@@ -27,7 +28,7 @@ async def use_at_random(seed, actions):
                     offset=(chance.randrange(40), chance.randrange(11)), times=chance.choice([1, 2])
                 )
             else:
-                await user.pilot.press(chance.choice(KEYS))
+                await user.pilot.press(chance.choice(keys))
         await user.press("escape escape escape")
         assert user.app.main.shown.finish().simulation.totals == prefixlab.run(user.session).totals
 
@@ -36,3 +37,14 @@ async def use_at_random(seed, actions):
 @in_event_loop
 async def test_random_keys_clicks_and_resizes_leave_a_true_bill(seed):
     await use_at_random(seed, 60)
+
+
+async def use_traffic_at_random(seed, actions):
+    write_log(edited_example(turns=12), "logs/a.jsonl")
+    write_log(transcript((0, usage(0, 9000)), (999, usage(4000, 6500))), "logs/b.jsonl")
+    await use_at_random(seed, actions, [*KEYS, *"OOOOwwx", *["enter"] * 10], traffic="logs")
+
+
+@in_event_loop
+async def test_the_same_on_recorded_traffic():
+    await use_traffic_at_random(0, 60)

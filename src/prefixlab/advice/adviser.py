@@ -26,12 +26,12 @@ NOT_EXHAUSTIVE = (
 )
 
 
-def advise(sessions: Sequence[Session], catalogue: Catalogue) -> Job[Advice]:
+def advise(sessions: Sequence[Session], catalogue: Catalogue, notes: Sequence[str] = ()) -> Job[Advice]:
     """One policy for all the sessions. Each has a cache to itself, and one with no price is left as it is."""
     with catalogue.blaming():
         adviser = _Adviser(sessions, catalogue)
         yield from adviser.play()
-        return (yield from adviser.advice())
+        return (yield from adviser.advice(notes))
 
 
 class _Adviser:
@@ -58,7 +58,7 @@ class _Adviser:
         order = sorted(runs, key=lambda index: -(runs[index].totals.input_usd or 0))
         self._runs, self._replays = [runs[n] for n in order], {n: self._replays[n] for n in order}
 
-    def advice(self) -> Job[Advice]:
+    def advice(self, notes: Sequence[str]) -> Job[Advice]:
         search = Search(list(self._replays.values()))
         yield from search.run()
         current = yield from self._plan(None, [run.requests for run in self._runs])
@@ -80,7 +80,7 @@ class _Adviser:
             appends=tuple(appends),
             appends_together=together,
             estimated=any(run.estimated for run in self._runs),
-            notes=tuple(dict.fromkeys([*self._notes(), *[NOT_EXHAUSTIVE] * (not search.exhaustive)])),
+            notes=tuple(dict.fromkeys([*notes, *self._notes(), *[NOT_EXHAUSTIVE] * (not search.exhaustive)])),
         )
 
     def _fault(self) -> str | None:

@@ -16,7 +16,7 @@ from prefixlab.session.document import Session, Step, Turn
 from prefixlab.session.simulation import Simulation
 from prefixlab.session.steps import Pause, SwitchModel
 from prefixlab.vendors.catalogue import Catalogue
-from prefixlab.whatif.better import _appended
+from prefixlab.whatif.better import appended
 from prefixlab.whatif.jobs import Job, playing
 
 # Each figure is a run of the session, so more edits than this are priced by their kind.
@@ -78,7 +78,7 @@ def _swaps(number: int, session: Session, catalogue: Catalogue) -> Iterator[_Swa
         elif isinstance(step, SwitchModel):
             model = catalogue.model(step.model)
         elif turn > 1 and not isinstance(step, Pause):
-            others = (*_appended(step), *catalogue.vendor(model).instead(step))
+            others = (*appended(step), *catalogue.vendor(model).instead(step))
             if instead := next((other for other in others if _appends(other, model, catalogue)), None):
                 yield _Swap(number, place, turn, step, instead)
 

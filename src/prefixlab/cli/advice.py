@@ -6,30 +6,33 @@ from pathlib import Path
 from prefixlab.advice import adviser, estimator
 from prefixlab.advice.plans import Advice
 from prefixlab.advice.workload import read_workload
-from prefixlab.cli.output import Context
+from prefixlab.cli.output import Context, holds_traffic
 from prefixlab.core.errors import InputError, located
 from prefixlab.core.tables import read_text
 from prefixlab.render.advice import advice_report
 from prefixlab.render.estimate import estimate_lines, workload_line
 from prefixlab.render.text import say, wrap
-from prefixlab.session.document import Session
 from prefixlab.session.reading import parse_session
 from prefixlab.session.writing import dump_session, write_atomically
 from prefixlab.vendors.catalogue import Catalogue
 from prefixlab.whatif.jobs import complete
 
 
-def sessions_at(path: Path, catalogue: Catalogue) -> tuple[list[Session], str]:
-    """The sessions to advise on, and the text of a session file, whose comments `--write` keeps."""
-    text = read_text(path)
-    return [parse_session(text, catalogue)], text
-
-
 def advise(arguments: Namespace) -> None:
-    context = Context(arguments)
-    with located(arguments.path):
-        sessions, typed = sessions_at(arguments.path, context.catalogue)
-        advice = complete(adviser.advise(sessions, context.catalogue))
+    context, path = Context(arguments), arguments.path
+    if holds_traffic([path], context):
+        from prefixlab.cli.traffic import audited
+        from prefixlab.traffic.sampling import sessions_of
+
+        audit, typed = audited([path], context), ""
+        with located(path):
+            sessions, notes = sessions_of(audit)
+    else:
+        with located(path):
+            typed = read_text(path)
+            sessions, notes = [parse_session(typed, context.catalogue)], []
+    with located(path):
+        advice = complete(adviser.advise(sessions, context.catalogue, notes))
     written = _write(advice, arguments.write, typed, context.catalogue) if arguments.write else None
     if arguments.json:
         context.print_json({**advice.to_json(), "written": written})

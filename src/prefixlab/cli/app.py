@@ -24,7 +24,7 @@ os.environ.setdefault("TEXTUAL_FPS", "240")
 
 
 def app(arguments: Namespace) -> int:
-    context, paths = Context(arguments), [arguments.path] if arguments.path else []
+    context, paths = Context(arguments), arguments.paths
     if not (paths and holds_traffic(paths, context)):
         return launch(context, paths[0] if paths else None)
     if not has_terminal():

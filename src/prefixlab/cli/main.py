@@ -56,12 +56,28 @@ def _add_workload(parser: argparse.ArgumentParser) -> None:
     add("--prices-on", metavar="DATE", help="default: today")
 
 
+def _add_traffic(
+    audit: argparse.ArgumentParser, diff: argparse.ArgumentParser, check: argparse.ArgumentParser
+) -> None:
+    for parser in (audit, check):
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a log, or a folder of logs")
+    audit.add_argument("--requests", action="store_true", help="list each request, predicted beside recorded")
+    audit.add_argument("--write", type=Path, metavar="OUT.toml", help="save the conversation that lost most")
+    audit.add_argument("--text", action="store_true", help="with its prompt's text, not only the sizes")
+    diff.add_argument("first", type=Path, metavar="A.json")
+    diff.add_argument("second", type=Path, metavar="B.json")
+    diff.add_argument("--model", metavar="ID", help="in place of the bodies' own")
+    check.add_argument("--budget", metavar="DOLLARS", help="the most that misses may cost")
+    waive = "excuse a rule, a cause or a path, such as tools[3]='a release'"
+    check.add_argument("--waive", action="append", default=[], metavar="NAME=REASON", help=waive)
+
+
 def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     parser = _Parser(
         prog="prefixlab",
         usage="prefixlab [PATH]\n       prefixlab COMMAND ...",
         description="See which edits restart an LLM's prompt cache, which void its thinking, and what each "
-        "costs. With no command, the app opens on the example, or on the session file at PATH.",
+        "costs. With no command, the app opens on the example, or on the session or the logs at PATH.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     _add_switch(parser)
@@ -75,7 +91,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         return sub
 
     app = commands.add_parser("app", prog="prefixlab")
-    app.add_argument("path", nargs="?", type=Path, metavar="PATH")
+    app.add_argument("paths", nargs="*", type=Path, metavar="PATH")
     app.set_defaults(module="app")
     _add_switch(app)
 
@@ -99,8 +115,14 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         help="default: a few of each vendor",
     )
 
+    _add_traffic(
+        command("audit", "traffic", "bill recorded traffic, and rank the causes of its misses"),
+        command("diff", "traffic", "say what the second of two request bodies loses, and where"),
+        command("check", "traffic", "fail if recorded traffic breaks the cache or voids thinking"),
+    )
+
     advise = command("advise", "advice", "find the cheapest cache plan; it changes no content")
-    advise.add_argument("path", type=Path, metavar="PATH")
+    advise.add_argument("path", type=Path, metavar="PATH", help="a session file, a log or a folder of logs")
     advise.add_argument("--write", type=Path, metavar="OUT.toml", help="write the session with the best plan")
 
     _add_workload(command("estimate", "advice", "bill a month of short requests on one prefix"))

@@ -131,6 +131,8 @@ class CacheRules(Record, frozen=True):
     """The modes in which breakpoints can be placed."""
     markable: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind != "thinking")
     max_breakpoints: Positive = 4
+    opt_in: bool = False
+    """Whether a request that does not ask for caching gets none."""
     strict: bool = False
     """Whether too many breakpoints, or a longer lifetime after a shorter, are rejected."""
     lookback: Positive = 20

@@ -21,13 +21,15 @@ from prefixlab.traffic.sent import Sent
 from prefixlab.traffic.source import UNREADABLE, Source, decoded
 from prefixlab.vendors.catalogue import Catalogue
 
-Given = Path | Mapping[str, Any]
+Given = str | Path | Mapping[str, Any]
 
 
 def _loaded(given: Given) -> object:
     try:
         return (
-            decoded(msgspec.json.Decoder(), read_text(given).encode()) if isinstance(given, Path) else given
+            given
+            if isinstance(given, Mapping)
+            else decoded(msgspec.json.Decoder(), read_text(Path(given)).encode())
         )
     except UNREADABLE as error:
         raise InputError(f"not valid JSON: {error}") from None
@@ -40,7 +42,7 @@ class Pair:
         predictor = Predictor(prices, reader.links, {})
         both: list[Sent] = []
         for given, name in ((first, "the first body"), (second, "the second body")):
-            with located(given if isinstance(given, Path) else name), catalogue.blaming():
+            with located(name if isinstance(given, Mapping) else given), catalogue.blaming():
                 sent = reader.read(exchange_of(_loaded(given)), Source(Path(name)))
                 if not isinstance(sent, Sent):
                     raise InputError("is not the body of a model request in any known format")

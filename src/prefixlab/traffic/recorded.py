@@ -75,7 +75,7 @@ def _inferred(audit: Audit, calls: Sequence[Call]) -> Iterator[Request]:
         if opening.write or not ttl:
             ttl = max(rules.lifetimes) if opening.long_write else rules.default_lifetime("auto")
         markers = (Marker(1, ttl),) if system and "auto" in rules.breakpoint_modes else ()
-        automatic = not rules.strict or opening.read + opening.write > 0
+        automatic = not rules.opt_in or opening.read + opening.write > 0
         yield Request(
             head, chain, opening.tokens, len(system) + chain.visible, 0, at, at, automatic, ttl, markers
         )

@@ -27,13 +27,12 @@ _CHECKS = {"dropped": "drop", "unchecked": "off"}
 
 
 class Replay:
-    def __init__(self, audit: Audit, conversation: Conversation, *, text: bool = False) -> None:
-        """The session holds sizes alone, unless `text` is asked for."""
-        calls, rows, catalogue = (
-            conversation.calls,
-            recorded_rows(audit, conversation),
-            audit.prices.catalogue,
-        )
+    def __init__(self, audit: Audit, *conversations: Conversation, text: bool = False) -> None:
+        """The session holds sizes alone, unless `text` is asked for. Several conversations need bodies."""
+        owners = {call: one for one in conversations for call in one.calls}
+        calls = sorted(owners, key=lambda call: audit.sent[call].order) if conversations[1:] else list(owners)
+        conversation, catalogue = Conversation(conversations[0].file, calls), audit.prices.catalogue
+        rows = recorded_rows(audit, conversation)
         for model in {row.request.model for row in rows if not row.request.model.vendor}:
             raise InputError(f"{model.name} has no known prices or rules, so it cannot be simulated")
         self.recorded_usd = total(row.input_usd for row in rows)
@@ -52,7 +51,7 @@ class Replay:
         )
         for call, row in zip(calls, rows, strict=True):
             self.turn_of[call] = len(script.edits) + 1
-            script.add(call, row.request, audit.sent.get(call), last=call is calls[-1])
+            script.add(call, row.request, audit.sent.get(call), owners[call])
         self.simulation = _played(replace(session, steps=tuple(script.steps())), audit)
         self.session = self.simulation.session
 
@@ -83,21 +82,23 @@ class _Script:
         """Those before each turn."""
         self._gaps: list[Duration | None] = []
 
-    def add(self, call: Call, request: Request, sent: Sent | None, *, last: bool) -> None:
+    def add(self, call: Call, request: Request, sent: Sent | None, conversation: Conversation) -> None:
         if sent and sent.voided and sent.voided.fate in ("rejected", "dropped"):
             later = sent.chain.blocks(sent.first_voided.slots - 1)
             self._messages.voided.update(block.digest for _, block in later if block.thoughts)
         # The session sends a rejected request again by itself.
+        last = call is conversation.calls[-1]
         if sent and sent.failed and not (last and (sent.voided or not self.edits)):
             return
         steps = [*self._wait(call), *self._configure(call, request, sent), *self.heads.steps_to(request.head)]
+        steps += self._messages.follow(conversation)
         self.edits.append([*steps, *self._messages.steps_to(sent.chain if sent else request.messages)])
+        if last and call.output:
+            self._messages.turns[-1]["reply"] = [call.output]
         self._call, self._request = call, request
 
     def steps(self) -> Iterator[Step]:
-        turns = self._messages.turns
-        turns[-1]["reply"] = [self._call.output] * bool(self._call.output)
-        for edits, parts, gap in zip(self.edits, turns, self._gaps, strict=True):
+        for edits, parts, gap in zip(self.edits, self._messages.turns, self._gaps, strict=True):
             yield from (*edits, _turn(parts, gap))
 
     def _wait(self, call: Call) -> Iterator[Step]:
@@ -134,7 +135,7 @@ class _Script:
         rules, head = request.model.cache, request.head
         if sent and sent.prompt.stored and "explicit" in rules.breakpoint_modes:
             return CachePlan(mode="explicit", breakpoints=("system",))
-        if sent and sent.billed and rules.strict and sent.kept and not sent.cached:
+        if sent and sent.billed and rules.opt_in and sent.kept and not sent.cached:
             return CachePlan(mode="off")
         fixed = [marker for marker in request.markers if marker.blocks <= len(head.blocks)]
         ttl = request.ttl if request.automatic or not request.markers else request.markers[-1].ttl

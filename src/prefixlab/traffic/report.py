@@ -56,7 +56,7 @@ def notes(audit: Audit) -> Iterator[str]:
     if audit.traffic.threads:
         yield "Some logs hold counts but no request bodies, so their causes are at most likely."
     outcomes = [sent.outcome for sent in audit.sent.values() if sent.outcome and sent.billed]
-    small = [o for o in outcomes if o.served.miss == "below_minimum" and o.request.model.cache.strict]
+    small = [o for o in outcomes if o.served.miss == "below_minimum" and o.request.model.cache.opt_in]
     if small:
         model = small[0].request.model
         yield (

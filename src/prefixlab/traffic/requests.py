@@ -101,7 +101,7 @@ def request_of(sent: Sent, head: Head, seen: Chain, slots: Mapping[int, int], at
     rules, prompt, fixed = head.setup.model.cache, sent.prompt, len(head.blocks)
     ttl = prompt.ttl or rules.default_lifetime("auto")
     # A top-level marker's lifetime is its own. One in a request's options is every breakpoint's default.
-    default = rules.default_lifetime("auto") if rules.strict else ttl
+    default = rules.default_lifetime("auto") if rules.opt_in else ttl
     markers = {
         count if count <= fixed else fixed + seen.through(SLOTS, count - fixed).visible: lifetime or default
         for count, lifetime in sorted(slots.items())

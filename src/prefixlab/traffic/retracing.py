@@ -120,6 +120,19 @@ class MessageTrace:
         self._text = text
         self._held: list[_Held] = []
         self._chain = EMPTY
+        self._turn = 0
+        """The last turn of the conversation that is being followed."""
+        self._following: object = None
+        self._others: dict[object, tuple[list[_Held], Chain, int]] = {}
+
+    def follow(self, conversation: object) -> list[Step]:
+        """Go on with another of the session's conversations."""
+        if conversation is self._following:
+            return []
+        self._others[self._following] = self._held, self._chain, self._turn
+        self._following = conversation
+        self._held, self._chain, self._turn = self._others.get(conversation) or ([], EMPTY, 0)
+        return [Rewind(turn=self._turn)] if self.turns else []
 
     def steps_to(self, chain: Chain) -> list[Step]:
         """The edits that come before the turn that sends `chain`. It adds that turn."""
@@ -130,7 +143,7 @@ class MessageTrace:
         else:
             self._held = [held for held in self._held if held.block.digest not in self.voided]
             new = self._edit(self._blocks(chain, 0), steps)
-        answers = self.turns and not any(isinstance(step, Rewind) for step in steps)
+        answers = self._turn and not any(isinstance(step, Rewind) for step in steps)
         answer = (
             next((n for n, block in enumerate(new) if block.kind not in ANSWER_KINDS), len(new))
             if answers
@@ -139,6 +152,7 @@ class MessageTrace:
         for block in new[:answer]:
             self._hold(block, cast(Part, block.kind))
         self.turns.append(defaultdict(list))
+        self._turn = len(self.turns)
         for block in new[answer:]:
             self._hold(block, block.kind if block.kind in ("tool_result", "image") else "user")
         return steps
@@ -147,8 +161,8 @@ class MessageTrace:
         return [block for _, block in chain.blocks(start) if block.digest not in self.voided]
 
     def _hold(self, block: Block, part: Part) -> None:
-        self.turns[-1][part].append(content_of(block, self._text))
-        self._held.append(_Held(block, len(self.turns), part))
+        self.turns[self._turn - 1][part].append(content_of(block, self._text))
+        self._held.append(_Held(block, self._turn, part))
 
     def address(self, held: _Held) -> dict[str, Any]:
         siblings = [other for other in self._held if other.turn == held.turn and other.part == held.part]
@@ -190,13 +204,13 @@ class MessageTrace:
         """The end of the history is gone: a note that lasted one turn, or else the client went back."""
         if not gone:
             return
-        last, answered = self.turns[-1], appended and appended[0].kind in ANSWER_KINDS
-        if answered and all(held.turn == len(self.turns) and held.part == "user" for held in gone):
+        last, answered = self.turns[self._turn - 1], appended and appended[0].kind in ANSWER_KINDS
+        if answered and all(held.turn == self._turn and held.part == "user" for held in gone):
             last["note"], last["user"] = last["user"][-len(gone) :], last["user"][: -len(gone)]
             del self._held[-len(gone) :]
             return
         turn = max((held.turn for held in self._held[: -len(gone)]), default=0)
-        steps += [Rewind(turn=turn)] * (turn < len(self.turns))
+        steps += [Rewind(turn=turn)] * (turn < self._turn)
         self._held = [held for held in self._held if held.turn <= turn]
         self._delete([held for held in gone if held.turn <= turn], steps)
 

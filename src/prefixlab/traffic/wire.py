@@ -150,7 +150,7 @@ class Prompt(Struct, kw_only=True, eq=False):
     """The path of a block that lacks the signature which some models demand."""
 
     def is_automatic(self, rules: CacheRules) -> bool:
-        return not rules.strict if self.automatic is None else self.automatic
+        return not rules.opt_in if self.automatic is None else self.automatic
 
 
 class Stored(Struct, frozen=True):

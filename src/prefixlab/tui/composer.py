@@ -81,6 +81,7 @@ class Composer(Stage):
                 hint("add_turn", "add turn"),
             ]
             own += [hint("undo", "undo")]
+        own += [hint("traffic", "traffic")] * bool(self.audit)
         words = (
             "lessons",
             "model",

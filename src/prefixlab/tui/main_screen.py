@@ -19,7 +19,7 @@ from prefixlab.tui.workspace import Place, Workspace
 from prefixlab.whatif.better import Appraisal, appraise
 from prefixlab.whatif.comparison import Comparison
 from prefixlab.whatif.edit import Edit
-from prefixlab.whatif.jobs import Job, playing
+from prefixlab.whatif.jobs import Job, complete, playing
 from prefixlab.whatif.menu import open_menu
 
 RELIST_SECONDS = 0.15
@@ -196,6 +196,10 @@ class MainScreen(Composer):
         return place
 
     def chosen_edit(self) -> Edit | None:
+        if self._origin and self.menu_view.menu is None:
+            # The key was typed ahead of the list.
+            base = self.workspace.comparison.edited.finish()
+            self.menu_view.open(complete(open_menu(base, self._origin[0])), self.menu_view.search)
         trial = self.menu_view.current
         if trial and trial.reason:
             self.complain(trial.reason)
@@ -208,8 +212,7 @@ class MainScreen(Composer):
     def action_menu_adjust(self) -> None:
         from prefixlab.tui.step_forms import add
 
-        menu = self.menu_view.menu
-        if menu and (edit := self.chosen_edit()):
+        if (edit := self.chosen_edit()) and (menu := self.menu_view.menu):
             self.action_menu_close()
             try:
                 add(self, menu.prepared(edit), menu.turn, type(edit.step), edit.step)

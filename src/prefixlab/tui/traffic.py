@@ -100,8 +100,6 @@ class _List(Rows):
 
 
 class SummaryScreen(TrafficScreen):
-    DEFAULT_CSS = "#findings { height: 1fr; } #summary { max-height: 40%; margin-bottom: 1; }"
-
     def __init__(self, composer: Composer, audit: Audit) -> None:
         super().__init__(composer, audit)
         self._totals, self._limits = report.totals(audit), report.limits(audit)

@@ -93,6 +93,7 @@ def _assumed_rules(price: Price | None) -> tuple[CacheRules, str]:
             minimum=ASSUMED_MINIMUM,
             lifetimes=tuple(price.write),
             breakpoint_modes=("auto", "explicit"),
+            opt_in=_LONG in price.write,
         )
         return rules, f"assumed: entries at breakpoints, {shape}"
     rules = CacheRules(kind="request-ends", minimum=ASSUMED_MINIMUM, lifetimes=(_SHORT,), any_lifetime=True)

@@ -98,7 +98,7 @@ def _is_better(other: Verdict, verdict: Verdict) -> bool:
 def _candidates(session: Session, index: int, before: Simulation) -> Iterator[tuple[str, Session]]:
     step, conversation = session.steps[index], before.conversation
     with before.catalogue.blaming():
-        others = (*_appended(step), *before.catalogue.vendor(conversation.model).instead(step))
+        others = (*appended(step), *before.catalogue.vendor(conversation.model).instead(step))
         titles = [other.describe() for other in others]
     for title, other in zip(titles, others, strict=True):
         yield title, splice(session, index, index + 1, other)
@@ -113,7 +113,7 @@ def _candidates(session: Session, index: int, before: Simulation) -> Iterator[tu
         yield f"mark {' and '.join(places)} from turn 1", replace(session, cache=marked)
 
 
-def _appended(step: Step) -> Iterator[Step]:
+def appended(step: Step) -> Iterator[Step]:
     trim = isinstance(step, EditMessage) and step.part == "tool_result" and step.tokens is not None
     if isinstance(step, EditSystem | EditMessage) and not (trim or step.same_meaning or step.version):
         yield AppendSystem(tokens=APPENDED_TOKENS, every_turn=step.every_turn)
