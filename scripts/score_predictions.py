@@ -9,12 +9,12 @@ import prefixlab
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--least", type=int, default=0, help="leave out requests of fewer tokens")
+    parser.add_argument("--least", type=int, default=0, help="count every request of this size")
     arguments = parser.parse_args()
     exact = []
     for path in sorted(file for file in arguments.folder.rglob("*") if file.is_file()):
         rows = prefixlab.audit(path).to_json(requests=True)["requests"]
-        if any(row["recorded"]["read"] or row["recorded"]["write"] for row in rows):
+        if arguments.least or any(row["recorded"]["read"] or row["recorded"]["write"] for row in rows):
             exact += [
                 row["predicted_read"] == row["recorded"]["read"]
                 for row in rows[1:]

@@ -24,14 +24,16 @@ class _Info(Struct, gc=False):
     last_token_usage: _Counts | None = None
 
 
-class _Payload(Struct, gc=False):
+class _Payload(Struct):
+    """Kinds of event that are not known here may use these names for anything."""
+
     type: str | None = None
-    role: str | None = None
-    id: str | int | None = None
-    forked_from_id: str | None = None
-    model: str | None = None
-    effort: str | None = None
-    info: _Info | None = None
+    role: object = None
+    id: object = None
+    forked_from_id: object = None
+    model: object = None
+    effort: object = None
+    info: _Info | str | None = None
 
 
 class _Line(Struct, gc=False):
@@ -59,7 +61,9 @@ class Codex(LogFormat):
                 # A fork repeats its parent's counters, which then get the same ids.
                 family = str(payload.forked_from_id or payload.id or family)
             elif line.type == "turn_context" and payload.model:
-                terms = Terms(payload.model, (("effort", payload.effort),) if payload.effort else ())
+                terms = Terms(
+                    str(payload.model), (("effort", str(payload.effort)),) if payload.effort else ()
+                )
             elif line.type == "compacted":
                 previous = ""
             elif line.type == "response_item":
@@ -67,7 +71,7 @@ class Codex(LogFormat):
                     input_at = line.timestamp
                 else:
                     sent = sent or input_at
-            elif info := payload.info:
+            elif isinstance(info := payload.info, _Info):
                 counts = _own_counts(info, total)
                 total = info.total_token_usage or total
                 if counts is None:

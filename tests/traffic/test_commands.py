@@ -156,9 +156,20 @@ def mark_thinking(request, turn):
         (bodies(note(0), since=1), []),
         (bodies(mark_thinking), [("markers", "illegal_breakpoints")]),
         ([{"url": "https://host/v1/models", "request": None}], [("coverage", "no_requests")]),
-        (transcript((0, usage(0, 9000))), [("coverage", "no_requests")]),
+        (transcript((0, usage(0, 9000)), (999, usage(0, 9500))), []),
+        (transcript((0, usage(0, 9000)), (9, usage(0, 9500))), [("prefix", "unexplained")]),
     ],
-    ids=["grows", "image", "edit", "marked note", "note after the marker", "illegal", "nothing", "no bodies"],
+    ids=[
+        "grows",
+        "image",
+        "edit",
+        "marked note",
+        "note after the marker",
+        "illegal",
+        "nothing",
+        "counts",
+        "counts with a miss",
+    ],
 )
 def test_check(command, records, found):
     assert broken(command, records) == found

@@ -97,6 +97,15 @@ def test_a_side_request_on_the_same_history_does_not_split_the_conversation():
     assert (report["findings"], predicted(report)[4]) == ([], 23_000)
 
 
+def test_keep_alives_renew_the_entry_and_stay_in_their_conversation():
+    exchanges = example(turns=3, since=3, pause=700)
+    exchanges[2:2] = [
+        exchange({**body(2), "max_tokens": 0}, usage(18_500, 0, output=0), (), at) for at in (300, 540)
+    ]
+    report = audit(exchanges)
+    assert (predicted(report)[2:], report["totals"]["conversations"]) == ([18_500] * 3, 1)
+
+
 def test_going_back_to_an_earlier_turn_is_no_miss():
     fork = body(3)
     fork["messages"][-1]["content"] = [text("Try it another way.", 100)]

@@ -64,3 +64,14 @@ async def test_a_log_with_no_request_opens():
     async with running(traffic="log.jsonl") as user:
         await user.press("down enter up end i escape")
         assert "0 requests" in user.text
+
+
+@pytest.mark.parametrize("keys", ["A enter", "enter A enter"])
+@in_event_loop
+async def test_one_key_advises_on_the_traffic_or_on_one_conversation(keys):
+    write_log(example(pause=1200, counts={11: (0, 59_000)}))
+    async with running(traffic="log.jsonl") as user:
+        await user.press(keys)
+        assert "input $0.7482" in user.text
+        await user.press("u")
+        assert "input $0.9662" in user.text

@@ -26,7 +26,7 @@ def advise(arguments: Namespace) -> None:
 
         audit, typed = audited([path], context), ""
         with located(path):
-            sessions, notes = sessions_of(audit)
+            sessions, notes = complete(sessions_of(audit))
     else:
         with located(path):
             typed = read_text(path)

@@ -7,12 +7,12 @@ from decimal import Decimal
 from msgspec.structs import asdict
 
 from prefixlab.cli.output import FOUND_SOMETHING, Context
-from prefixlab.core.errors import InputError
+from prefixlab.core.errors import InputError, count
 from prefixlab.core.money import exact
 from prefixlab.extensions.conformance import check_plugin
 from prefixlab.extensions.scaffold import write_project
 from prefixlab.render.models import model_table, plugin_lines
-from prefixlab.render.text import count, say, wrap
+from prefixlab.render.text import say, wrap
 from prefixlab.vendors.facts import model_facts, prices_checked
 
 

@@ -1,4 +1,4 @@
-"""Errors that a user can put right."""
+"""Errors that a user can put right, and the wording of messages."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -37,3 +37,7 @@ def spell(value: object) -> str:
 
 def shorten(text: str, limit: int = 60) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -5,10 +5,11 @@ from typing import Any
 
 from prefixlab.advice.appends import Append
 from prefixlab.advice.plans import Advice, Plan
+from prefixlab.core.errors import count
 from prefixlab.core.money import dollars
 from prefixlab.render.bills import narrowed, parts, section, with_bars
 from prefixlab.render.summary import change
-from prefixlab.render.text import Line, Run, count, say
+from prefixlab.render.text import Line, Run, say
 from prefixlab.session.writing import inline
 
 TURNS_NAMED = 5

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
+from prefixlab.core.errors import count
 from prefixlab.core.money import difference, dollars
 from prefixlab.render.explain import changed_text
-from prefixlab.render.text import Line, Run, count, say, spread, table, wrap
+from prefixlab.render.text import Line, Run, say, spread, table, wrap
 from prefixlab.traffic.audit import Audit
 from prefixlab.traffic.calls import moment
 from prefixlab.traffic.changes import Change

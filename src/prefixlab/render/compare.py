@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from prefixlab.core.errors import count
 from prefixlab.core.money import ZERO, dollars, total
 from prefixlab.render.summary import change
-from prefixlab.render.text import Line, Run, count, say, table, width_of
+from prefixlab.render.text import Line, Run, say, table, width_of
 from prefixlab.whatif.comparison import Comparison
 from prefixlab.whatif.models import TOKENISERS, Attempt, Failed
 

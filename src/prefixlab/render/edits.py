@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from prefixlab.core.errors import count
 from prefixlab.core.money import dollars
 from prefixlab.render.summary import change, metered_change
-from prefixlab.render.text import Line, count, fit, say, spread
+from prefixlab.render.text import Line, fit, say, spread
 from prefixlab.whatif.better import Appraisal
 from prefixlab.whatif.menu import Trial
 from prefixlab.whatif.verdict import Verdict

@@ -5,10 +5,11 @@ from math import ceil, log10
 
 from prefixlab.advice.estimator import Break, Costing, Estimate, Month
 from prefixlab.advice.workload import Workload
+from prefixlab.core.errors import count
 from prefixlab.core.money import dollars, rounded
 from prefixlab.render.bills import narrowed, parts, section, with_bars
 from prefixlab.render.chart import Series, chart
-from prefixlab.render.text import Line, Run, count, say
+from prefixlab.render.text import Line, Run, say
 from prefixlab.whatif.models import Failed
 
 POINTS_A_DECADE = 6

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from prefixlab.core.blocks import Block, common_length
-from prefixlab.core.errors import spell
+from prefixlab.core.errors import count, spell
 from prefixlab.core.models import Model
 from prefixlab.core.money import MILLION, dollars, exact
 from prefixlab.core.money import rate as rate_text
@@ -14,7 +14,7 @@ from prefixlab.core.times import Duration
 from prefixlab.engine.difference import Difference
 from prefixlab.engine.outcome import Outcome, Voided
 from prefixlab.render.models import metered
-from prefixlab.render.text import Line, count, safe, say, table
+from prefixlab.render.text import Line, safe, say, table
 
 _CONTEXT_CHARACTERS = 14
 _FATES = {

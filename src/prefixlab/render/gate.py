@@ -1,7 +1,8 @@
 """What `check` and `diff` print."""
 
+from prefixlab.core.errors import count
 from prefixlab.render.audit import change_lines
-from prefixlab.render.text import Line, count, say, table
+from prefixlab.render.text import Line, say, table
 from prefixlab.traffic.gate import Gate, Violation
 from prefixlab.traffic.pair import Pair
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 
+from prefixlab.core.errors import count
 from prefixlab.core.models import Meter, Model
 from prefixlab.core.money import rate, rounded
-from prefixlab.render.text import Line, Run, count, say, table
+from prefixlab.render.text import Line, Run, say, table
 from prefixlab.vendors.catalogue import Catalogue
 from prefixlab.vendors.facts import ModelFacts, model_facts, prices_checked
 

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
+from prefixlab.core.errors import count
 from prefixlab.core.money import dollars
 from prefixlab.engine.outcome import Outcome
 from prefixlab.render import explain
 from prefixlab.render.audit import cause_name, change_lines, incident_lines
 from prefixlab.render.bars import legend
 from prefixlab.render.inspector import Panel
-from prefixlab.render.text import Line, count, fit, say, spread
+from prefixlab.render.text import Line, fit, say, spread
 from prefixlab.render.timeline import Timeline
 from prefixlab.traffic.audit import Audit
 from prefixlab.traffic.calls import Call, moment

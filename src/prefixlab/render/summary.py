@@ -2,11 +2,12 @@
 
 from decimal import Decimal
 
+from prefixlab.core.errors import count
 from prefixlab.core.models import Meter, Model
 from prefixlab.core.money import dollars
 from prefixlab.render.explain import rule_line
 from prefixlab.render.models import metered
-from prefixlab.render.text import Line, count, say, spread, width_of
+from prefixlab.render.text import Line, say, spread, width_of
 from prefixlab.session.simulation import Simulation
 from prefixlab.whatif.comparison import Comparison
 

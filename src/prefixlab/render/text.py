@@ -123,7 +123,3 @@ def table(rows: Sequence[Sequence[Run]], align: str, gap: int = 2) -> list[Line]
             line.append((" " * gap * bool(line) + (text + pad if side == "<" else pad + text), role))
         lines.append(line)
     return lines
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

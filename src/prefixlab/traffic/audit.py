@@ -145,7 +145,8 @@ def _conversations(requests: Sequence[Sent]) -> dict[Call, Conversation]:
     for sent in requests:
         before = sent.before if sent.continues else None
         conversation = found[before.call] if before else None
-        if conversation and (tip := tips[conversation]) is not before:
+        # A keep-alive only repeats the request before it.
+        if before and conversation and (tip := tips[conversation]).tip is not before.tip:
             if tip.before is before and conversation.calls[-1] is tip.call and not sent.failed:
                 found[tip.call] = Conversation(tip.file, [conversation.calls.pop()])
                 tips[found[tip.call]] = tip

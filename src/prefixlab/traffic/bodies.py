@@ -15,7 +15,7 @@ MALFORMED = (*UNREADABLE, LookupError, TypeError, AttributeError, OverflowError)
 """What JSON of an unexpected shape makes its reader raise."""
 
 _ANY = msgspec.json.Decoder()
-_TEXT = re.compile(rb"\s*([\[{]\s*[\"{]|event:|data:|:|$)")
+_TEXT = re.compile(rb"[\t\r\n -~]{8}|[\t\r\n -~]*\Z")
 _DATA = re.compile(rb"^data: ?(\{.*)", re.MULTILINE)
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 

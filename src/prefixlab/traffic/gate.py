@@ -40,21 +40,22 @@ class Gate:
                 raise InputError(f"the waiver of {name!r} needs a reason, as in CAUSE='why it is fine'")
         if budget is not None and not (budget.is_finite() and budget >= 0):
             raise InputError(f"the budget is {budget}; it must be 0 dollars or more")
-        self.checked = len(audit.sent) + (budget is not None) * sum(
-            len(one.calls) for one in audit.traffic.threads
-        )
+        self.checked = sum(len(conversation.calls) for conversation in audit.conversations)
         self.violations: list[Violation] = []
         self.waived: dict[str, int] = dict.fromkeys(self.waivers, 0)
         for sent in audit.sent.values():
             for rule, cause, change in self._broken(sent):
                 if not self._waives(rule, cause, change):
                     self.violations.append(Violation(rule, cause, change, sent.file, sent.call.line))
+        for one in audit.losses("miss"):
+            # With no bodies to compare, a miss within the lifetime is all that shows of an edit.
+            counts_only = one.call not in audit.sent and one.cause != "expired"
+            if counts_only and not self._waives("prefix", one.cause, one.change):
+                file = audit.conversation_of[one.call].file
+                self.violations.append(Violation("prefix", one.cause, one.change, file, one.call.line))
         self.violations += self._over_budget()
         if not self.checked:
-            hint = "; logs without bodies can only be held to a --budget" * bool(audit.calls)
-            self.violations.append(
-                Violation("coverage", "no_requests", Change("", f"no request was checked{hint}"))
-            )
+            self.violations.append(Violation("coverage", "no_requests", Change("", "no request was checked")))
 
     def _waives(self, rule: str, cause: str, change: Change) -> bool:
         for name in self.waivers:
@@ -109,7 +110,8 @@ class Gate:
             else f"The waiver of {name} matched nothing."
             for name, times in self.waived.items()
         ]
-        return [*waived, *gaps(self.audit)]
+        blind = "Some logs hold no bodies, so only their misses were checked."
+        return [*waived, *gaps(self.audit), *[blind] * bool(self.audit.traffic.threads)]
 
     def to_json(self) -> dict[str, Any]:
         violations = [

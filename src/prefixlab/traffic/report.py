@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from prefixlab.core.blocks import common_length
+from prefixlab.core.errors import count
 from prefixlab.core.money import exact
 from prefixlab.traffic.audit import Audit
 from prefixlab.traffic.calls import Call, moment
@@ -13,18 +14,15 @@ from prefixlab.traffic.incidents import Finding, Incident
 EXCERPT_CHARACTERS = 60
 _NAMED_MODELS = 5
 
-_COUNTED = {
-    "duplicates": "{} of a request that was counted already: merged",
-    "passed_over": "{} that asked no model for an answer: passed over",
-    "other_files": "{} in the folders of no known kind of log: passed over",
-    "unreadable_bodies": "{} with an unreadable request body: billed, but not explained",
-    "bad_times": "{} whose time is not ISO 8601: taken to have none",
+_FAULTS = {
+    "unreadable_bodies": ("request", "with an unreadable body: billed, but not explained"),
+    "bad_times": ("request", "whose time is not ISO 8601: taken to have none"),
 }
-_NOUNS = {"duplicates": "repeat", "passed_over": "call", "other_files": "file"}
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+_PASSED_OVER = {
+    "duplicates": ("repeat", "of a request that was counted already: merged"),
+    "passed_over": ("call", "that asked no model for an answer: passed over"),
+    "other_files": ("file", "in the folders of no known kind of log: passed over"),
+}
 
 
 def gaps(audit: Audit) -> Iterator[str]:
@@ -32,27 +30,30 @@ def gaps(audit: Audit) -> Iterator[str]:
     damage, unpriced = audit.traffic.damage, audit.bill.unpriced
     if damage.skipped:
         more = ", …" * (damage.skipped > len(damage.places))
-        yield f"{_count(damage.skipped, 'damaged line')} skipped ({'; '.join(damage.places)}{more})."
+        yield f"{count(damage.skipped, 'damaged line')} skipped ({'; '.join(damage.places)}{more})."
     if refused := damage.refused:
-        yield f"{_count(len(refused), 'file')} left out, as {refused[0]}{', …' * (len(refused) > 1)}."
+        yield f"{count(len(refused), 'file')} left out, as {refused[0]}{', …' * (len(refused) > 1)}."
     if unpriced:
         names = [name or "an unnamed model" for name in unpriced]
         models = ", ".join(names[:_NAMED_MODELS]) + ", …" * (len(names) > _NAMED_MODELS)
-        yield f"{_count(sum(unpriced.values()), 'request')} unpriced, and left out of the dollars: {models}."
-    unbilled = [sent for sent in audit.sent.values() if not sent.billed]
-    if failed := sum(sent.failed for sent in unbilled):
-        yield f"{_count(failed, 'request')} failed, and billed nothing."
-    if len(unbilled) > failed:
-        yield f"{_count(len(unbilled) - failed, 'request')} with no usage in the log: not in the bill."
-    for key, words in _COUNTED.items():
-        if damage.others[key]:
-            yield words.format(_count(damage.others[key], _NOUNS.get(key, "request"))) + "."
+        yield f"{count(sum(unpriced.values()), 'request')} unpriced, and left out of the dollars: {models}."
+    if silent := sum(not (sent.billed or sent.failed) for sent in audit.sent.values()):
+        yield f"{count(silent, 'request')} with no usage in the log: not in the bill."
+    yield from _counted(audit, _FAULTS)
+
+
+def _counted(audit: Audit, kinds: dict[str, tuple[str, str]]) -> Iterator[str]:
+    counts = audit.traffic.damage.others
+    return (f"{count(counts[key], noun)} {words}." for key, (noun, words) in kinds.items() if counts[key])
 
 
 def notes(audit: Audit) -> Iterator[str]:
+    yield from _counted(audit, _PASSED_OVER)
+    if failed := sum(sent.failed for sent in audit.sent.values()):
+        yield f"{count(failed, 'request')} failed, and billed nothing."
     yield "Dollars are list prices at each request's date, for tokens alone: no plan, discount or tool fee."
     if untimed := sum([call.at is None for call in audit.calls]):
-        yield f"{_count(untimed, 'request')} with no time: priced as of today, and never called expired."
+        yield f"{count(untimed, 'request')} with no time: priced as of today, and never called expired."
     if audit.traffic.threads:
         yield "Some logs hold counts but no request bodies, so their causes are at most likely."
     outcomes = [sent.outcome for sent in audit.sent.values() if sent.outcome and sent.billed]
@@ -60,7 +61,7 @@ def notes(audit: Audit) -> Iterator[str]:
     if small:
         model = small[0].request.model
         yield (
-            f"{_count(len(small), 'request')} asked to cache less than the minimum "
+            f"{count(len(small), 'request')} asked to cache less than the minimum "
             f"({model.cache.minimum:,} tokens on {model.name}), and ran uncached."
         )
     names = dict.fromkeys(call.terms.model for call in audit.calls)

@@ -7,6 +7,7 @@ from prefixlab.session.document import Session
 from prefixlab.traffic.audit import Audit
 from prefixlab.traffic.report import audit_json
 from prefixlab.traffic.sampling import sessions_of
+from prefixlab.whatif.jobs import complete
 
 
 class AuditReport:
@@ -17,7 +18,7 @@ class AuditReport:
 
     def sessions(self) -> list[Session]:
         """The dearest conversations, to edit or to advise on. They hold sizes and no text."""
-        return sessions_of(self._audit)[0]
+        return complete(sessions_of(self._audit))[0]
 
     def to_json(self, *, requests: bool = False) -> dict[str, Any]:
         return audit_json(self._audit, requests=requests)

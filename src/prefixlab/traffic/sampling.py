@@ -11,17 +11,19 @@ from prefixlab.traffic.audit import Audit
 from prefixlab.traffic.incidents import Conversation
 from prefixlab.traffic.replay import Replay
 from prefixlab.traffic.report import gaps
+from prefixlab.whatif.jobs import Job
 
 MAX_REQUESTS = 5000
 """Each plan is played on all of them."""
 
 
-def sessions_of(audit: Audit) -> tuple[list[Session], list[str]]:
+def sessions_of(audit: Audit) -> Job[tuple[list[Session], list[str]]]:
     """Those of the dearest conversations, and what to say of them."""
     groups = sorted(((_spend(audit, group), group) for group in _groups(audit)), key=lambda pair: -pair[0])
     replays: list[Replay] = []
     requests, covered = 0, ZERO
     for spend, group in groups:
+        yield False
         if requests >= MAX_REQUESTS:
             break
         with suppress(InputError):

@@ -1,17 +1,17 @@
 """The advice: plans to choose from, above what the selected one takes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from prefixlab.advice import adviser
-from prefixlab.advice.plans import Advice
+from prefixlab.advice.plans import Advice, Plan
 from prefixlab.core.errors import InputError
 from prefixlab.render.advice import other_lines, plan_lines, plan_table, verdict
 from prefixlab.render.text import Line, safe, say
-from prefixlab.session.document import Session
 from prefixlab.tui.background import run_job
 from prefixlab.tui.composer import Composer
 from prefixlab.tui.lists import Rows
@@ -48,9 +48,9 @@ class _Plans(Rows, inherit_bindings=False):
 class Advising(Sheet):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "apply", priority=True)]
 
-    def __init__(self, composer: Composer) -> None:
+    def __init__(self, composer: Composer, work: Job[Advice], apply: Callable[[Advice, Plan], None]) -> None:
         super().__init__("The cheapest cache plan", self._details)
-        self._composer = composer
+        self._composer, self._advising, self._apply = composer, work, apply
         self._verdict: Line = say("Trying plans …", "muted")
         self._heading = Lines(lambda *_: [self._verdict], "advice")
         self._plans = _Plans("plans", self.redraw_from_top)
@@ -62,10 +62,10 @@ class Advising(Sheet):
         return [("↑↓", "plan", ""), ("enter", "apply it", "screen.apply"), *super().hints()]
 
     def on_mount(self) -> None:
-        run_job(self, "advice", self._work(self._composer.session), self._failed)
+        run_job(self, "advice", self._work(), self._failed)
 
-    def _work(self, session: Session) -> Job[None]:
-        advice = self._plans.advice = yield from adviser.advise([session], self._composer.workspace.catalogue)
+    def _work(self) -> Job[None]:
+        advice = self._plans.advice = yield from self._advising
         self._verdict = verdict(advice)
         self._heading.redraw()
         self._plans.on_resize()
@@ -86,16 +86,21 @@ class Advising(Sheet):
         self.action_apply()
 
     def action_apply(self) -> None:
-        if not (self._plans.advice and self.is_active):
-            return
-        plan, composer = self._plans.advice.plans[self._plans.selected - 1], self._composer
-        self.dismiss()
-        if not plan.current:
-            composer.attempt(lambda: (plan.sessions[0], (composer.timeline.place[0], None)))
-        if composer.session == plan.sessions[0]:
-            words = "It stays as it is." if plan.current else f"{composer.keys.label('undo')} undoes it."
-            composer.notify(safe(f"Caching: {plan.title}. {words}"), markup=False)
+        if (advice := self._plans.advice) and self.is_active:
+            self.dismiss()
+            self._apply(advice, advice.plans[self._plans.selected - 1])
+
+
+def apply_plan(composer: Composer, advice: Advice, plan: Plan) -> None:
+    """The composer holds the dearest of the sessions."""
+    session = plan.sessions[advice.dearest]
+    if not plan.current:
+        composer.attempt(lambda: (session, (composer.timeline.place[0], None)))
+    if composer.session == session:
+        words = "It stays as it is." if plan.current else f"{composer.keys.label('undo')} undoes it."
+        composer.notify(safe(f"Caching: {plan.title}. {words}"), markup=False)
 
 
 def advise(screen: Composer) -> None:
-    screen.open(Advising(screen))
+    work = adviser.advise([screen.session], screen.workspace.catalogue)
+    screen.open(Advising(screen, work, partial(apply_plan, screen)))

@@ -12,6 +12,7 @@ from prefixlab.render import inspector, recorded
 from prefixlab.render.audit import distance
 from prefixlab.render.bars import legend
 from prefixlab.render.text import Line, safe
+from prefixlab.session.document import Session
 from prefixlab.traffic.audit import Audit
 from prefixlab.traffic.calls import Call
 from prefixlab.traffic.fixes import fixed
@@ -19,6 +20,7 @@ from prefixlab.traffic.incidents import Conversation, Finding
 from prefixlab.traffic.recorded import recorded_rows
 from prefixlab.traffic.replay import Replay
 from prefixlab.tui import files, pages
+from prefixlab.tui.advising import advise
 from prefixlab.tui.composer import Composer
 from prefixlab.tui.dialogs import Answer, Page
 from prefixlab.tui.stage import Stage
@@ -60,6 +62,22 @@ class TrafficScreen(KeyTaker, Screen[None]):
     async def action_act(self, name: str) -> None:
         if self.is_active:
             await self.composer.opening(self.actions()[name])
+
+    def compose_from(self, session: Session, remark: str, turn: int, then: Callable[[], None] | None) -> None:
+        """Leave the traffic for a session made from it."""
+        composer = self.composer
+
+        def enter() -> None:
+            while composer.app.screen is not composer:
+                composer.app.pop_screen()
+            composer.workspace = Workspace(session, composer.workspace.catalogue)
+            composer.workspace.remark = remark
+            composer.workspace.comparison.simulation.finish()
+            composer.show(composer.workspace.comparison, (min(turn, session.turns), None))
+            if then:
+                then()
+
+        files.after_saving(composer, enter)
 
     async def on_rows_chosen(self) -> None:
         await self.action_act("enter")
@@ -114,6 +132,7 @@ class RecordingScreen(TrafficScreen):
             *[self.hint("swap", "try the fix")] * bool(self._finding),
             self.hint("edit", "edit as a session"),
             self.hint("next_miss", "next miss"),
+            self.hint("advise", "advise"),
             *[self.hint(WITH_TEXT, "session with its text")] * (self._call in self.audit.sent),
             self.hint("quit", "quit"),
             self.hint("escape", "back"),
@@ -126,6 +145,7 @@ class RecordingScreen(TrafficScreen):
             "details": self._show_difference,
             "next_miss": self._next_miss,
             "edit": self._replay,
+            "advise": partial(self._replay, then=partial(advise, self.composer)),
             "swap": partial(self._replay, fix=True),
             WITH_TEXT: partial(self._replay, text=True),
         }
@@ -152,28 +172,22 @@ class RecordingScreen(TrafficScreen):
             )
         )
 
-    def _replay(self, *, fix: bool = False, text: bool = False) -> None:
+    def _replay(
+        self, *, fix: bool = False, text: bool = False, then: Callable[[], None] | None = None
+    ) -> None:
         composer, finding = self.composer, self._finding
         try:
             if fix and not finding:
                 raise InputError("select a miss that has a cause first")
             replay = Replay(self.audit, self._conversation, text=text)
-            repair = fixed(replay, finding) if fix and finding else None
+            if fix and finding:
+                then = partial(self._apply_fix, *fixed(replay, finding))
         except InputError as error:
             composer.complain(f"Not done: {error}")
             return
-        workspace = Workspace(replay.session, composer.workspace.catalogue)
-        workspace.remark = distance(replay)
-        place = (min(replay.turn_of[self._call], replay.session.turns), None)
+        self.compose_from(replay.session, distance(replay), replay.turn_of[self._call], then)
 
-        def enter() -> None:
-            while composer.app.screen is not composer:
-                composer.app.pop_screen()
-            composer.workspace = workspace
-            composer.show(workspace.comparison, place)
-            if repair:
-                composer.attempt(lambda: (repair[1], place))
-                undo = composer.keys.label("undo")
-                composer.notify(safe(f"Fixed: {repair[0]}. {undo} undoes it."), markup=False)
-
-        files.after_saving(composer, enter)
+    def _apply_fix(self, done: str, session: Session) -> None:
+        composer = self.composer
+        composer.attempt(lambda: (session, (min(composer.timeline.place[0], session.turns), None)))
+        composer.notify(safe(f"Fixed: {done}. {composer.keys.label('undo')} undoes it."), markup=False)

@@ -8,17 +8,22 @@ from time import monotonic
 from textual.app import ComposeResult
 from textual.worker import get_current_worker
 
+from prefixlab.advice.adviser import advise
+from prefixlab.advice.plans import Advice, Plan
 from prefixlab.core.errors import InputError
 from prefixlab.render import audit as report
 from prefixlab.render.recorded import conversation_row
 from prefixlab.render.text import Line, box, say
 from prefixlab.traffic.audit import Audit, audit_of
 from prefixlab.traffic.incidents import Finding
+from prefixlab.traffic.sampling import sessions_of
+from prefixlab.tui.advising import Advising, apply_plan
 from prefixlab.tui.composer import Composer
 from prefixlab.tui.dialogs import Page
 from prefixlab.tui.lists import Rows
 from prefixlab.tui.recording import RecordingScreen, TrafficScreen
 from prefixlab.tui.widgets import Hint, KeyBar, Lines
+from prefixlab.whatif.jobs import Job
 
 _PROGRESS_SECONDS = 0.5
 
@@ -129,6 +134,7 @@ class SummaryScreen(TrafficScreen):
         return [
             ("↑↓", "select", ""),
             self.hint("enter", "open its bars"),
+            self.hint("advise", "advise"),
             self.hint("details", "notes"),
             self.hint("escape", "composer"),
             self.hint("theme", "theme"),
@@ -136,10 +142,21 @@ class SummaryScreen(TrafficScreen):
         ]
 
     def actions(self) -> dict[str, Callable[[], object]]:
-        notes = lambda: self.composer.open(Page("Notes", lambda *_: self._limits))  # noqa: E731
-        return {
-            **super().actions(),
-            "enter": partial(self._list.open, self.composer),
-            "details": notes,
-            "help": notes,
-        }
+        own = {"details": self._show_notes, "help": self._show_notes, "advise": self._advise}
+        return {**super().actions(), **own, "enter": partial(self._list.open, self.composer)}
+
+    def _show_notes(self) -> None:
+        self.composer.open(Page("Notes", lambda *_: self._limits))
+
+    def _advise(self) -> None:
+        composer = self.composer
+
+        def work() -> Job[Advice]:
+            sessions, notes = yield from sessions_of(self.audit)
+            return (yield from advise(sessions, composer.workspace.catalogue, notes))
+
+        def apply(advice: Advice, plan: Plan) -> None:
+            dearest, remark = advice.current.sessions[advice.dearest], "The dearest recorded conversation."
+            self.compose_from(dearest, remark, 1, partial(apply_plan, composer, advice, plan))
+
+        composer.open(Advising(composer, work(), apply))
