@@ -46,6 +46,7 @@ def cassette_with(body):
 
 PAST_A_LIMIT = {
     "turns": ("run", lambda: session_text(later(100_000), later()), "the limit is 100,000"),
+    "typed turns": ("run", lambda: session_text() + '[[step]]\ndo = "turn"\n' * 100_001, "limit of 100,000"),
     "tokens": ("run", lambda: session_text(turn(user=10**9)), "over the limit of 100,000,000"),
     "keep-alives": (
         "run",

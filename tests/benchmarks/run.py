@@ -1,14 +1,20 @@
-"""Times prefixlab beside Textual's own costs, in one run. docs/performance.md gives the method."""
+"""Times prefixlab beside its peers and Textual's own costs. docs/performance.md gives the method."""
 
+import os
+import random
 import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 from functools import partial
 from pathlib import Path
 from statistics import median
 
 import genai_prices
+from corpus import write_transcripts
+from peers import traffic
+from table import memory_row, row, side_by_side, timed
 from terminal import Terminal
 
 import prefixlab
@@ -33,19 +39,19 @@ def edited_session(turns, edit):
     return HEAD + TURN + f"[[step]]\n{edit}\n{TURN}" * (turns - 1)
 
 
-def row(what, seconds, base=None, goal=""):
-    ratio = f"{seconds / base:.2f}×" if base else ""
-    time_taken = f"{seconds * 1e6:.0f} µs" if seconds < 0.001 else f"{seconds * 1000:,.1f} ms"
-    print(f"| {what} | {time_taken} | {ratio} | {goal} |", flush=True)
-
-
-def timed(work, rounds=5):
-    times = []
-    for _ in range(rounds):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return median(times)
+def varied_session(turns):
+    """Half the turns follow a pause of up to 90 minutes, and one in seven an edit."""
+    chance, edits = (
+        random.Random(),
+        ('do = "edit-system"', 'do = "edit-tools"', 'do = "edit-message"\nturn = 1'),
+    )
+    steps = [HEAD, TURN]
+    for _ in range(turns - 1):
+        steps += [f'[[step]]\ndo = "pause"\nduration = "{chance.randint(1, 90)}m"\n'] * (
+            chance.random() < 0.5
+        )
+        steps += [*[f"[[step]]\n{chance.choice(edits)}\n"] * (chance.random() < 1 / 7), TURN]
+    return "".join(steps)
 
 
 def first_frames():
@@ -137,6 +143,7 @@ def repaints(folder, size):
             row(f"{screen}: a key in that menu, worst", worst, bare)
     if size == (80, 24):
         dialogs(bare)
+        traffic_keys(folder, bare)
 
 
 def python_api():
@@ -148,12 +155,22 @@ def python_api():
         goal="50 ms",
     )
     usage = genai_prices.Usage(input_tokens=59_000, cache_read_tokens=54_500, output_tokens=1500)
-    call = timed(
-        lambda: [genai_prices.calc_price(usage, example.model, provider_id="anthropic") for _ in range(1000)]
+    session, models = (
+        prefixlab.loads(long_session(1000)),
+        (example.model, "gpt-6-sol", "gemini-3.8-flash", "gpt-5.2"),
     )
-    session = prefixlab.loads(long_session(1000))
+    call, *runs = side_by_side(
+        [
+            lambda: [
+                genai_prices.calc_price(usage, example.model, provider_id="anthropic") for _ in range(1000)
+            ],
+            *[partial(prefixlab.run, session, model=model) for model in models],
+        ],
+        15,
+    )
     row("one `calc_price` call of genai-prices", call / 1000)
-    row("simulating and billing one turn", timed(lambda: prefixlab.run(session), 11) / 1000, call / 1000)
+    for model, seconds in zip(models, runs, strict=True):
+        row(f"simulating and billing one turn, {model}", seconds / 1000, call / 1000, "0.2×")
     shapes = {
         "no edit": long_session,
         "a system edit before each": lambda turns: edited_session(turns, 'do = "edit-system"'),
@@ -161,20 +178,44 @@ def python_api():
     }
     for name, shape in shapes.items():
         small, large = (prefixlab.loads(shape(turns)) for turns in (1000, 10_000))
-        short = timed(lambda session=small: prefixlab.run(session))
-        row(f"`run()`, 1,000 turns, {name}", short)
-        row(
-            f"`run()`, 10,000 turns, {name}",
-            timed(lambda session=large: prefixlab.run(session), 3),
-            short,
-            "12×",
+        short, long = side_by_side([partial(prefixlab.run, one) for one in (small, large)], 3)
+        row(f"`run()`, 10,000 turns against 1,000, {name}", long, short, "12×")
+        memory_row("its memory", allocated(large), allocated(small), "12×")
+    workload = {"requests": "100k", "prefix": 10_000, "variable": 500, "output": 300}
+    row("`estimate()`", timed(partial(prefixlab.estimate, example.model, **workload)))
+
+
+def allocated(session):
+    tracemalloc.start()
+    prefixlab.run(session)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def traffic_keys(folder, bare):
+    write_transcripts(folder / "app", 100, random.getrandbits(32))
+    with Terminal([*APP, str(folder / "app")]) as terminal:
+        row("100 MB of transcripts: the app's summary", terminal.wait_for("open its bars"))
+        keys = (
+            ("its bars", "\r", "next miss"),
+            ("a miss", "\r", "Request"),
+            ("its fix", "w", "Unedited replay"),
         )
+        for what, key, shown in keys:
+            terminal.settle(0.3)
+            terminal.press(key)
+            row(f"80×24: from there to {what}", terminal.wait_for(shown), bare)
 
 
 def commands(folder):
+    for turns in (200, 1000):
+        (folder / f"varied-{turns}.toml").write_text(varied_session(turns))
     for words in (
         *[f"{words} 20.toml" for words in ("run", "edits", "compare")],
         *[f"{words} 10000.toml" for words in ("run", "run --json", "export --format svg")],
+        *[f"advise varied-{turns}.toml" for turns in (200, 1000)],
+        "estimate --requests 100k --prefix 10k",
         "models",
         "models kimi",
         "plugins check anthropic",
@@ -186,6 +227,7 @@ def commands(folder):
 
 
 if __name__ == "__main__":
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print("| work | median | against its baseline | goal |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as name:
         first_frames()
@@ -193,3 +235,4 @@ if __name__ == "__main__":
             repaints(Path(name), screen_size)
         python_api()
         commands(Path(name))
+        traffic(Path(name))

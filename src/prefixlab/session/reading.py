@@ -29,6 +29,9 @@ def read_session(path: Path, catalogue: Catalogue) -> Session:
 
 
 def parse_session(text: str, catalogue: Catalogue) -> Session:
+    # TOML is slow to parse, so what is plainly too long is refused first.
+    if text.count("[[step]]") > MAX_STEPS or text.count('do = "turn"') > MAX_TURNS:
+        raise InputError(f"has more than the limit of {MAX_TURNS:,} turns or {MAX_STEPS:,} steps")
     return session_from(parse_toml(text), catalogue)
 
 
