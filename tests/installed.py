@@ -8,6 +8,7 @@ from pathlib import Path
 
 import prefixlab
 from benchmarks.terminal import Terminal
+from containers import FILES
 
 CHECKOUT = Path(__file__).parents[1]
 COMMAND = str(Path(sys.executable).with_name("prefixlab"))
@@ -42,6 +43,17 @@ def first_lesson():
     with Terminal([COMMAND, "learn"]) as terminal:
         terminal.wait_for("Why the cache is a prefix")
         for keys, shown in (("\r", "remembers nothing"), (" ", "Predict first"), ("3", "Right: 23,000")):
+            terminal.press(keys)
+            terminal.wait_for(shown)
+
+
+def recorded_traffic():
+    """From a compressed cassette to the fix, which needs every dependency that a log can."""
+    Path("traffic.yaml").write_bytes(FILES["cassette, brotli"]())
+    assert json.loads(output("audit", "traffic.yaml", "--json"))["totals"]["miss_usd"] == "0.2616"
+    with Terminal([COMMAND, "traffic.yaml"]) as terminal:
+        terminal.wait_for("system changed")
+        for keys, shown in (("\r", "try the fix"), ("w", "Unedited replay"), ("A", "apply it")):
             terminal.press(keys)
             terminal.wait_for(shown)
 
@@ -81,6 +93,7 @@ if __name__ == "__main__":
     assert Path(prefixlab.__file__).is_relative_to(sys.prefix), "prefixlab is not the installed one"
     first_edit()
     first_lesson()
+    recorded_traffic()
     tutorial()
     scaffold()
     print("The installed wheel works.")

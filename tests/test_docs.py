@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import prefixlab
-from helpers import CATALOGUE
+from helpers import CATALOGUE, usd
+from logs import edited_example
 
 ROOT = Path(__file__).parents[1]
 
@@ -19,7 +20,7 @@ def examples(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text(page), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/traffic.md"])
 def test_python_examples_pass_their_own_assertions(page):
     (code,) = examples(page, "python")
     assert "assert" in code
@@ -29,6 +30,18 @@ def test_python_examples_pass_their_own_assertions(page):
 def test_session_examples():
     edited, marked = (prefixlab.run(prefixlab.loads(code)) for code in examples("docs/sessions.md", "toml"))
     assert (f"{edited.totals.input_usd:.4f}", marked.turn(1).write) == ("0.9662", 10_007)
+
+
+def test_the_exchange_log_example():
+    (line,) = examples("docs/traffic.md", "json")
+    Path("log.jsonl").write_text(line, encoding="utf-8")
+    assert prefixlab.audit("log.jsonl").usd == usd((9, 4), (5, 20))
+
+
+def test_every_key_of_the_audit_is_in_the_manual():
+    report = prefixlab.audit(*edited_example()).to_json(requests=True)
+    keys = {*report, *report["totals"], *report["findings"][0], *report["requests"][0]}
+    assert [key for key in keys if f"`{key}`" not in text("docs/commands.md")] == []
 
 
 def test_every_step_and_key_is_in_the_manual():

@@ -56,8 +56,8 @@ PAST_A_LIMIT = {
     "nesting": ("run", lambda: "model = " + "[" * 100_000, "nested too deeply"),
     "nested body": ("diff input", lambda: '{"messages": ' + "[" * 100_000, "not valid JSON"),
     "archive": ("audit", lambda: swollen(b"\n", 2000), "more than the limit of 200 MiB"),
-    "line": ("audit", lambda: swollen(b"a", 150), "line 1 is larger than the limit of 128 MiB"),
-    "body": ("audit", lambda: cassette_with(gzip.compress(bytes(130 * MIB), 1)), "limit of 128 MiB"),
+    "line": ("audit", lambda: swollen(b"a", 70), "line 1 is larger than the limit of 64 MiB"),
+    "body": ("audit", lambda: cassette_with(gzip.compress(bytes(66 * MIB), 1)), "limit of 64 MiB"),
 }
 
 

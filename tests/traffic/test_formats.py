@@ -14,8 +14,10 @@ from logs import (
     audited,
     body,
     causes,
+    chat,
     example,
     recorded,
+    said,
     transcript,
     usage,
     write_log,
@@ -218,3 +220,17 @@ def test_a_file_that_is_no_log_is_an_error_that_names_it(data, message):
 )
 def test_yaml_that_would_explode_is_damage(item):
     assert read(f"interactions:\n- request:\n    a: {item}\n".encode())["totals"]["skipped_lines"] == 1
+
+
+def test_long_requests_and_unpriced_lifetimes_are_billed_apart():
+    sizes = (50_000, 150_000, 60_000)
+    tiered = audit(
+        transcript(*[(n, usage(0, 0, size, 0)) for n, size in enumerate(sizes)], model="claude-haiku-5-5")
+    )
+    assert Decimal(tiered["totals"]["usd"]) == usd((110_000, 0.1), (150_000, 0.5))
+    calls = [chat(said(name), 2000, write=2000, model="gpt-5.6-sol", output=0) for name in "ab"]
+    calls[1]["response"]["usage"]["prompt_tokens_details"]["cache_write_tokens_details"] = {
+        "ttl_12h_tokens": 2000
+    }
+    totals = audit(calls)["totals"]
+    assert (totals["usd"], totals["unpriced_requests"]) == ("0.01", 1)

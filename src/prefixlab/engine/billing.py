@@ -52,11 +52,12 @@ class Tariff:
     def __init__(self, setup: Setup, day: date) -> None:
         self._setup = setup
         self._price = price = setup.model.price_on(day)
-        self._above = price.long_context.above if price and price.long_context else inf
+        self.above = price.long_context.above if price and price.long_context else inf
+        """The tokens up to which a request has the ordinary rates."""
         self._known: dict[tuple[bool, Factor | None], Rates | None] = {}
 
     def rates(self, tokens: int, factor: Factor | None) -> Rates | None:
-        key = (tokens > self._above, factor)
+        key = (tokens > self.above, factor)
         if key not in self._known:
             self._known[key] = _rates(self._price, self._setup, *key) if self._price else None
         return self._known[key]

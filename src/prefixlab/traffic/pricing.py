@@ -1,11 +1,13 @@
 """List prices at each call's own date."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
+from operator import attrgetter
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from prefixlab.core.errors import InputError
@@ -20,6 +22,7 @@ from prefixlab.traffic.wire import Stored
 from prefixlab.vendors.catalogue import Catalogue
 
 _UNKNOWN_RULES = CacheRules(kind="request-ends", minimum=1024, lifetimes=(Duration(5 * MINUTE),))
+_COUNTS = ("read", "write", "uncached", "output")
 _SNAPSHOT = re.compile(r"-\d{4}-?\d\d-?\d\d")
 
 
@@ -31,7 +34,7 @@ class Bill(Struct):
     requests: int = 0
     tokens: int = 0
     read: int = 0
-    unpriced: dict[str, int] = {}
+    unpriced: Counter[str] = field(default_factory=Counter)
     """How many calls of each model have no price."""
 
     @property
@@ -110,38 +113,52 @@ class Prices:
         return self.bill((call,)).usd
 
     def bill(self, calls: Iterable[Call]) -> Bill:
-        """Counts are added up for each set of rates, and only the sums are priced."""
-        bill, sums = Bill(), dict[Rates | None, Call]()
+        """Calls that share their rates are added up, and only the sums are priced."""
+        bill, groups = Bill(), defaultdict[Rates | None, list[Call]](list)
+        terms, day, above, group = None, None, 0.0, groups[None]
         for call in calls:
             bill.requests += 1
-            if call.passes or call.long_write:
-                known = self.input_usd(call) is not None if call.passes else self._has_long_price(call)
-                parts = (
-                    [(one, self.rates(one, call.at)) for one in call.passes or (call,)]
-                    if known
-                    else [(call, None)]
-                )
+            today = call.at and call.at // DAY
+            if (
+                call.terms is terms
+                and today == day
+                and call.read + call.write + call.uncached <= above
+                and not call.passes
+            ):
+                group.append(call)
+            elif call.passes:
+                known = self.input_usd(call) is not None
+                for one in call.passes if known else (call,):
+                    groups[self.rates(one, call.at) if known else None].append(one)
             else:
-                parts = [(call, self.rates(call, call.at))]
-            for one, rates in parts:
-                summed = sums.get(rates) or sums.setdefault(rates, Call(one.terms, long_write=0))
-                summed.read += one.read
-                summed.write += one.write
-                summed.uncached += one.uncached
-                summed.output += one.output
-                if one.long_write:
-                    summed.long_write = (summed.long_write or 0) + one.long_write
-                if rates is None:
-                    bill.unpriced[one.terms.model] = bill.unpriced.get(one.terms.model, 0) + 1
-        for rates, summed in sums.items():
-            bill.tokens, bill.read = bill.tokens + summed.tokens, bill.read + summed.read
-            bill.input_usd += self._input_usd(summed, rates) or ZERO
-            bill.output_usd += rates.output * summed.output if rates else ZERO
+                group = groups[self.rates(call, call.at)]
+                group.append(call)
+                tariff, timed = self._tariffs[call.terms, today]
+                terms, day, above = (
+                    call.terms,
+                    today,
+                    -1 if timed or call.tokens > tariff.above else tariff.above,
+                )
+        for rates, group in groups.items():
+            self._add(bill, group, rates)
         return bill
 
-    def _has_long_price(self, call: Call) -> bool:
-        rates = self.rates(call, call.at)
-        return rates is not None and len(rates.write) != 1
+    def _add(self, bill: Bill, calls: list[Call], rates: Rates | None) -> None:
+        if not calls:
+            return
+        read, write, uncached, output = (sum(map(attrgetter(count), calls)) for count in _COUNTS)
+        long = [call.long_write for call in calls if call.long_write]
+        usd = self._input_usd(Call(calls[0].terms, read, write, uncached, output, sum(long)), rates)
+        if usd is None and rates and 0 < len(long) < len(calls):
+            # Only the longer lifetime lacks a price.
+            self._add(bill, [call for call in calls if not call.long_write], rates)
+            self._add(bill, [call for call in calls if call.long_write], None)
+            return
+        bill.tokens, bill.read = bill.tokens + read + write + uncached, bill.read + read
+        if usd is None or rates is None:
+            bill.unpriced.update(call.terms.model for call in calls)
+        else:
+            bill.input_usd, bill.output_usd = bill.input_usd + usd, bill.output_usd + rates.output * output
 
     def above_read(self, call: Call, tokens: int) -> Decimal | None:
         """What the first `tokens` that a call did not read cost above the read price."""

@@ -64,7 +64,7 @@ def notes(audit: Audit) -> Iterator[str]:
             f"{count(len(small), 'request')} asked to cache less than the minimum "
             f"({model.cache.minimum:,} tokens on {model.name}), and ran uncached."
         )
-    names = dict.fromkeys(call.terms.model for call in audit.calls)
+    names = sorted(terms.model for terms in {call.terms for call in audit.calls})
     for model in dict.fromkeys(map(audit.prices.model, names)):
         yield from (
             text for key, text in model.caveats.items() if key in ("unlisted", "amended", "negotiated")

@@ -20,7 +20,7 @@ from prefixlab.traffic.calls import Call, Exchange
 
 T = TypeVar("T")
 
-MAX_RECORD_BYTES = 128 * 2**20
+MAX_RECORD_BYTES = 64 * 2**20
 """Of a line, an entry or a body, once it is decompressed."""
 MAX_SWELLING = 200 * 2**20
 TOO_LARGE = f"is larger than the limit of {MAX_RECORD_BYTES // 2**20} MiB"

@@ -156,7 +156,9 @@ class Stage(KeyTaker, Screen[None]):
             self.forget_appraisal()
             self._appraised = wanted
             if wanted:
-                run_job(self, "appraisal", self._appraise(*wanted), self.complain, self.at_once)
+                # Painting a tall screen takes most of a frame, so there the verdict follows the bars.
+                at_once = self.at_once * (self.app.size.height < TALL)
+                run_job(self, "appraisal", self._appraise(*wanted), self.complain, at_once)
         self.inspector.redraw()
         self.key_bar.redraw()
 
