@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from prefixlab.core.errors import InputError
-from prefixlab.core.money import ZERO
+from prefixlab.core.money import ZERO, dollars
 from prefixlab.core.times import Interval
 from prefixlab.session import steps
 from prefixlab.session.document import Breakpoint, Session, Step, Turn
@@ -29,17 +29,18 @@ _EDITS: dict[str, tuple[type[Step], ...]] = {
 
 
 def fixed(replay: Replay, finding: Finding) -> tuple[str, Session]:
-    """What was done, and the session with that done wherever the finding occurs in it."""
+    """What was done and what it saves, and the session with that done wherever the finding occurs in it."""
     turns = {replay.turn_of[one.call] for one in finding.incidents if one.call in replay.turn_of}
     tried = []
     for title, session in _candidates(replay, finding.example.cause, turns):
         with suppress(InputError):
             totals = Simulation(session, replay.simulation.catalogue).finish().totals
             if session != replay.session and totals.unanswered <= replay.simulation.totals.unanswered:
-                tried.append((totals.input_usd or ZERO, title, session))
+                tried.append((totals.input_usd, title, session))
     if not tried:
         raise InputError("this has no fix that a session can show")
-    return min(tried, key=lambda one: one[0])[1:]
+    usd, title, session = min(tried, key=lambda one: one[0] or ZERO)
+    return f"{title}. Input {dollars(usd)}, from {dollars(replay.simulation.totals.input_usd)}", session
 
 
 def _candidates(replay: Replay, cause: str, turns: Container[int]) -> Iterator[tuple[str, Session]]:
