@@ -35,7 +35,7 @@ def test_requests_are_listed_only_when_asked(command):
     report = json.loads(command("audit", log, "--json")[1])
     assert "requests" not in report
     assert (report["totals"]["usd"], report["totals"]["miss_usd"]) == ("1.5662", "0.2616")
-    assert prefixlab.audit(log).to_json() == report
+    assert (prefixlab.audit(log).to_json(), prefixlab.audit(log).miss_usd) == (report, Decimal("0.2616"))
 
 
 def test_a_logs_text_stays_text(command):
@@ -99,6 +99,7 @@ def test_diff_of_a_request_that_only_grows(command):
     found = diffed(command, full(body(2)), full(body(3)))
     assert (found["cause"], found["diagnosis"], found["thinking_failed"]) == (None, None, [])
     assert found["read"] == found["shared"] > 12_000
+    assert prefixlab.diff("a.json", full(body(3))).to_json() == found
 
 
 def test_diff_gives_each_vendors_own_reason(command):

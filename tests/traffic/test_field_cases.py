@@ -1,5 +1,6 @@
 """Faults that people report in public trackers, as logs. The figures are arithmetic on list prices."""
 
+import re
 from decimal import Decimal
 
 import pytest
@@ -81,6 +82,8 @@ def test_3_an_old_result_is_pruned():
     assert turn_11(report)[1:] == ("messages_changed", Decimal("0.2249"))
     # The pruned result's own size is an estimate.
     assert finding(report, "messages_changed")["tokens"] == pytest.approx(40_000, rel=0.02)
+    turns = re.search(r"pays back after (\d+) turns", finding(report, "messages_changed")["what"])
+    assert int(turns[1]) == pytest.approx(383, rel=0.15)
 
 
 def clock(request, turn):
@@ -91,6 +94,7 @@ def test_4_a_clock_in_the_system_prompt_is_one_finding():
     report = audit(example(clock, since=1, counts={turn: (0, size(turn)) for turn in range(1, 21)}))
     found = finding(report, "system_changed")
     assert Decimal(report["totals"]["usd"]) - 20 * OUTPUT == Decimal("5.675")
+    assert (report["totals"]["input_usd"], report["totals"]["uncached_input_usd"]) == ("5.675", "4.54")
     assert (found["count"], Decimal(found["usd"])) == (19, Decimal("5.675") - Decimal("0.7046"))
     assert [found["example"][side][:11] for side in ("old", "new")] == ["It is 09:19", "It is 09:20"]
 

@@ -75,3 +75,20 @@ async def test_one_key_advises_on_the_traffic_or_on_one_conversation(keys):
         assert "input $0.7482" in user.text
         await user.press("u")
         assert "input $0.9662" in user.text
+
+
+@in_event_loop
+async def test_a_crash_shows_none_of_the_prompts_text(monkeypatch, capsys):
+    def crash(audit, conversation):
+        text = audit.sent[conversation.calls[0]].request.head.system[0].text
+        raise ZeroDivisionError(len(text))
+
+    async def open_the_bars():
+        async with running(traffic=write_log(example(turns=2))) as user:
+            await user.press("enter")
+
+    monkeypatch.setattr("prefixlab.tui.recording.recorded_rows", crash)
+    with pytest.raises(ZeroDivisionError):
+        await open_the_bars()
+    shown = capsys.readouterr().err
+    assert ("ZeroDivisionError" in shown, "careful" in shown) == (True, False)

@@ -81,6 +81,12 @@ class Interval(Duration):
         return super().__str__() if self else "never"
 
 
+def roughly(length: int, characters: int) -> str:
+    """A length of time in so many characters, to the finest unit that fits."""
+    forms = (str(Duration(length - length % unit)) for unit in (1, 100, SECOND, MINUTE, HOUR))
+    return next((form for form in forms if len(form) <= characters and length < 3 * DAY), f"{length // DAY}d")
+
+
 def parse_date(value: object) -> date:
     """Read a date in any spelling that can mean only one day."""
     text = shorten(str(value).strip())

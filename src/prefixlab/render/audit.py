@@ -32,45 +32,46 @@ def heading(audit: Audit, width: int) -> Line:
 
 
 def totals(audit: Audit) -> list[Line]:
-    bill, misses, missed = audit.bill, audit.losses("miss"), audit.usd_of("miss")
-    share = f", {missed / bill.usd:.0%} of the spend" if missed and bill.usd else ""
+    rows = [*_bill_rows(audit), *_loss_rows(audit)]
+    agreed, predicted = audit.agreement
+    if predicted:
+        words = f"{agreed:,} of {count(predicted, 'read')} exactly as recorded"
+        rows.append(("predicted", (f"{agreed / predicted:.0%}", "text"), words))
+    figures = table([[(name, "muted"), figure] for name, figure, _ in rows], "<>")
+    return [[*line, (f"  {words}", "muted")] for line, (_, _, words) in zip(figures, rows, strict=True)]
+
+
+def _bill_rows(audit: Audit) -> Iterator[tuple[str, Run, str]]:
+    bill = audit.bill
     where = f"{count(bill.requests, 'request')} in {count(len(audit.conversations), 'conversation')}"
-    rows: list[tuple[str, Run, str]] = [
-        ("spend", (dollars(bill.usd), "bold text"), where),
-        (
-            "hits",
-            (f"{bill.hit_rate:.1%}", "text"),
-            f"of {bill.tokens:,} input tokens were read from the cache",
-        ),
-        (
-            "misses",
-            (dollars(missed), "bold warning" if misses else "good"),
-            f"{count(len(misses), 'request')} paid again for cached tokens{share}" if misses else "none",
-        ),
-    ]
+    yield "spend", (dollars(bill.usd), "bold text"), where
+    if stored := audit.traffic.reader.stored:
+        words = f"for {count(len(stored), 'explicit cache')}, beside the spend"
+        yield "storage", (dollars(audit.storage_usd), "text"), words
+    yield (
+        "hits",
+        (f"{bill.hit_rate:.1%}", "text"),
+        f"of {bill.tokens:,} input tokens were read from the cache",
+    )
+    if (extra := bill.input_usd - bill.uncached_input_usd) > 0:
+        words = f"worse than no caching, with which the input costs {dollars(bill.uncached_input_usd)}"
+        yield "caching", (dollars(extra, signed=True), "bold warning"), words
+
+
+def _loss_rows(audit: Audit) -> Iterator[tuple[str, Run, str]]:
+    misses, missed, spend = audit.losses("miss"), audit.usd_of("miss"), audit.bill.usd
+    share = f", {missed / spend:.0%} of the spend" if missed and spend else ""
+    words = f"{count(len(misses), 'request')} paid again for cached tokens{share}" if misses else "none"
+    yield "misses", (dollars(missed), "bold warning" if misses else "good"), words
     if uncached := audit.losses("uncached"):
         saved, spent = audit.usd_of("uncached"), _input_of(audit, uncached)
         words = f"their input cost {dollars(spent)} against {dollars(difference(spent, saved))} with caching"
-        rows.append(("uncached", (dollars(saved), "bold warning"), words))
+        yield "uncached", (dollars(saved), "bold warning"), words
     if voided := sum(incident.tokens for incident in audit.losses("thinking")):
         words = f"{voided:,} tokens were voided, but the check was not enforced"
         if audit.thinking_lost:
             words = f"{audit.thinking_lost:,} tokens were voided and lost, which cost this to make"
-        rows.append(("thinking", (dollars(audit.usd_of("thinking")), "bold bad"), words))
-    if stored := audit.traffic.reader.stored:
-        words = f"for {count(len(stored), 'explicit cache')}, beside the spend"
-        rows.append(("storage", (dollars(audit.storage_usd), "text"), words))
-    agreed, predicted = audit.agreement
-    if predicted:
-        rows.append(
-            (
-                "predicted",
-                (f"{agreed / predicted:.0%}", "text"),
-                f"{agreed:,} of {count(predicted, 'read')} exactly as recorded",
-            )
-        )
-    figures = table([[(name, "muted"), figure] for name, figure, _ in rows], "<>")
-    return [[*line, (f"  {words}", "muted")] for line, (_, _, words) in zip(figures, rows, strict=True)]
+        yield "thinking", (dollars(audit.usd_of("thinking")), "bold bad"), words
 
 
 def _input_of(audit: Audit, incidents: list[Incident]) -> Decimal:
@@ -86,7 +87,7 @@ def finding_row(finding: Finding) -> Line:
     example = finding.example
     role = "bold bad" if example.loss in ("thinking", "rejected") else "bold warning"
     return [
-        (f"{'400' if example.loss == 'rejected' else dollars(finding.usd):>10}", role),
+        (f"{'400' if example.loss == 'rejected' else dollars(finding.usd):>11}", role),
         (f"{len(finding.incidents):>6,}× ", "muted"),
         *say(f" {cause_name(example)}", "bold text"),
         *say(f"  {example.change.where}", "accent"),

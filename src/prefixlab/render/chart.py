@@ -9,7 +9,8 @@ from prefixlab.render.text import Line, fit, say
 from prefixlab.session.simulation import Simulation
 from prefixlab.whatif.comparison import Comparison
 
-_DOTS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
+DOTS = {(0, 0): 1, (0, 1): 2, (0, 2): 4, (1, 0): 8, (1, 1): 16, (1, 2): 32, (0, 3): 64, (1, 3): 128}
+"""The bit of each dot in a Braille character, by its column and its row."""
 
 
 class Series(NamedTuple):
@@ -89,5 +90,5 @@ def _trace(grid: list[list[tuple[int, str]]], series: Series, top: float) -> Non
         y = round((1 - value / top) * (down - 1))
         for dot in (y,) if last is None else range(min(y, last + 1), max(y, last - 1) + 1):
             bits, role = grid[dot // 4][x // 2]
-            grid[dot // 4][x // 2] = (bits * (role == series.role) | _DOTS[dot % 4][x % 2], series.role)
+            grid[dot // 4][x // 2] = (bits * (role == series.role) | DOTS[x % 2, dot % 4], series.role)
         last = y

@@ -1,5 +1,7 @@
 """What `check` and `diff` print."""
 
+from collections.abc import Iterator
+
 from prefixlab.core.errors import count
 from prefixlab.render.audit import change_lines
 from prefixlab.render.text import Line, say, table
@@ -12,7 +14,9 @@ _PATHS_SHOWN = 6
 def gate_lines(gate: Gate) -> list[Line]:
     groups: dict[object, list[Violation]] = {}
     for one in gate.violations:
-        groups.setdefault((one.rule, one.cause, one.file, one.change.fix), []).append(one)
+        groups.setdefault(
+            (one.rule, one.cause, one.file, one.change.where.partition("[")[0], one.change.fix), []
+        ).append(one)
     lines: list[Line] = []
     for first, *others in groups.values():
         place = f"{first.file}:{first.line}: " * bool(first.file)
@@ -28,40 +32,32 @@ def gate_lines(gate: Gate) -> list[Line]:
 
 
 def pair_lines(pair: Pair) -> list[Line]:
-    facts, outcome = pair.to_json(), pair.outcome
-    about, model = "≈" * facts["estimated"], outcome.request.model
-    if pair.change:
-        title = [
-            *say(str(pair.cause).replace("_", " "), "bold warning"),
-            *say(f"  {pair.change.where}", "accent"),
-        ]
-        lines = [title, *change_lines(pair.change)]
-    else:
-        lines = [say("The second request only adds to the first.", "bold good")]
-    reason = f": {outcome.cause.replace('_', ' ')}" if outcome.cause and outcome.cause != pair.cause else ""
-    reason = reason or f": {str(pair.cause).replace('_', ' ')}" * bool(pair.cause and not pair.change)
-    failing = pair.sent.failing
-    paths = ", ".join(failing[:_PATHS_SHOWN]) + ", …" * (len(failing) > _PATHS_SHOWN)
-    thinking = "none fails" if model.thinking.bound else f"{model.name} does not bind it to the prefix"
-    rows = [
-        ("shared", f"{about}{facts['shared']:,} of {about}{facts['tokens']:,} tokens", "text"),
-        ("still read", f"{about * bool(facts['read'])}{facts['read']:,} tokens{reason}", "text"),
-        (
-            "thinking",
-            f"{count(len(failing), 'block')} voided: {paths}" if failing else thinking,
-            "bad" if failing else "text",
-        ),
-        ("diagnostics", pair.diagnosis or "the API would give no reason", "text"),
-        *([("rejected", pair.refused.change.words, "bad")] if pair.refused else []),
-    ]
-    note = (
-        "Sizes are estimates, at four bytes a token. " * facts["estimated"]
-        + "The first request's entries are taken to be live."
-    )
+    lines = [say("The second request only adds to the first.", "bold good")]
+    if change := pair.change:
+        cause = str(pair.cause).replace("_", " ")
+        lines = [[*say(cause, "bold warning"), *say(f"  {change.where}", "accent")], *change_lines(change)]
+    facts = table([[(name, "muted"), (text, role)] for name, text, role in _facts(pair)], "<<")
+    estimates = "Sizes are estimates, at four bytes a token. " * pair.estimated
     return [
         *lines,
         [],
-        *table([[(name, "muted"), (text, role)] for name, text, role in rows], "<<"),
+        *facts,
         [],
-        say(note, "muted"),
+        say(f"{estimates}The first request's entries are taken to be live.", "muted"),
     ]
+
+
+def _facts(pair: Pair) -> Iterator[tuple[str, str, str]]:
+    about, request, cause = "≈" * pair.estimated, pair.outcome.request, pair.outcome.cause
+    yield "shared", f"{about}{pair.shared:,} of {about}{request.tokens:,} tokens", "text"
+    reason = f": {cause.replace('_', ' ')}" if cause and not cause.endswith("_changed") else ""
+    yield "still read", f"{about * bool(pair.read)}{pair.read:,} tokens{reason}", "text"
+    if failing := pair.sent.failing:
+        paths = ", ".join(failing[:_PATHS_SHOWN]) + ", …" * (len(failing) > _PATHS_SHOWN)
+        yield "thinking", f"{count(len(failing), 'block')} voided: {paths}", "bad"
+    else:
+        unbound = f"{request.model.name} does not bind it to the prefix"
+        yield "thinking", "none fails" if request.model.thinking.bound else unbound, "text"
+    yield "diagnostics", pair.diagnosis or "the API would give no reason", "text"
+    if pair.refused:
+        yield "rejected", pair.refused.change.words, "bad"

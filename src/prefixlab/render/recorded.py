@@ -25,8 +25,8 @@ def conversation_row(
     first = conversation.calls[0]
     when = f"{moment(first.at):%Y-%m-%d %H:%M}  " if first.at else ""
     return [
-        (f"{dollars(lost) if lost else '':>10}", "warning"),
-        (f"{dollars(usd):>11}", "text"),
+        (f"{dollars(lost) if lost else '':>11}", "warning"),
+        (f"{dollars(usd):>12}", "text"),
         (f"{len(conversation.calls):>7,}  {when}", "muted"),
         *say(f"{audit.prices.model(first.terms.model).name}  "),
         *say(f"{conversation.file.name}:{first.line}", "muted"),

@@ -7,6 +7,7 @@ from html import escape
 from rich.cells import cell_len
 
 from prefixlab.render.bars import READ, UNCACHED, WRITTEN
+from prefixlab.render.chart import DOTS
 from prefixlab.render.palette import Palette
 from prefixlab.render.stills import Still
 
@@ -18,7 +19,6 @@ _OPACITY = {READ: 0.3, UNCACHED: 0.6, WRITTEN: 1}
 _STROKES = {"│": "m0 -10v20", "╭": "m0 10v-5q0 -5 4.5 -5", "╮": "m0 10v-5q0 -5 -4.5 -5", "└": "m0 -10v10h4.5"}
 _STROKES |= {"╰": "m0 -10v5q0 5 4.5 5", "╯": "m0 -10v5q0 5 -4.5 5"}
 _PIECE = re.compile(r"([░▒▇─])\1*| +|[!-~]+(?: [!-~]+)*|.[\u0300-\u036f\ufe0f]*")
-_DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
 
 
 def svg(still: Still, width: int, palette: Palette) -> str:
@@ -62,7 +62,7 @@ def _shapes(text: str, x: int, y: int, colour: str, *, bold: bool) -> Iterator[s
         )
         yield f'<path d="{path}" fill="none" stroke="{colour}"/>'
     elif "\u2800" <= first <= "\u28ff":
-        dots = [dot for bit, dot in enumerate(_DOTS) if ord(first) >> bit & 1]
+        dots = [dot for dot, bit in DOTS.items() if ord(first) & bit]
         path = "".join(f"M{x + 2 + across * 4.5} {y + 2.5 + down * 5}h0" for across, down in dots)
         yield f'<path d="{path}" stroke="{colour}" stroke-width="3" stroke-linecap="round"/>'
     elif first != " ":

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from prefixlab.core.money import dollars, rounded
-from prefixlab.core.times import Duration
+from prefixlab.core.times import Duration, roughly
 from prefixlab.engine.outcome import Outcome
 from prefixlab.render.bars import CHANGE, VOID, Bars
 from prefixlab.render.models import metered
@@ -108,7 +108,7 @@ class Timeline:
             other for other in self._rows[max(0, index - 9) : index][::-1] if isinstance(other, Outcome)
         )
         last = next(earlier, None)
-        return f"+{Duration(row.request.at - last.request.at)}"[: self._gap - 1] if last else ""
+        return f"+{roughly(max(0, row.request.at - last.request.at), self._gap - 2)}" if last else ""
 
     def _flags(self, row: Outcome) -> Line:
         flags: Line = []

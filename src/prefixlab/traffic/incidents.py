@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from prefixlab.core.money import ZERO
-from prefixlab.core.times import DAY, HOUR, MINUTE, SECOND, Duration
+from prefixlab.core.times import SECOND, Duration, roughly
 from prefixlab.traffic.calls import Call
 from prefixlab.traffic.changes import Change
 from prefixlab.traffic.pricing import Prices
@@ -76,11 +76,7 @@ def gap_between(before: Call, call: Call) -> int | None:
 
 
 def idle(gap: int) -> str:
-    return (
-        f"{gap // DAY:,} days"
-        if gap >= 2 * DAY
-        else str(Duration(gap - gap % (MINUTE if gap > HOUR else SECOND)))
-    )
+    return roughly(gap - gap % SECOND, 6)
 
 
 def expiry(gap: int, ttl: int) -> Change:

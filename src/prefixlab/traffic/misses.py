@@ -3,12 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from prefixlab.core.blocks import Block
+from prefixlab.core.errors import count
 from prefixlab.core.request import Request
 from prefixlab.core.times import SECOND, Duration
 from prefixlab.engine.difference import first_difference
 from prefixlab.traffic.calls import Call
 from prefixlab.traffic.changes import Change, change_between, cleared_by_server
-from prefixlab.traffic.incidents import Conversation, Incident, expiry, gap_between, idle, never_cached
+from prefixlab.traffic.incidents import (
+    LEAST_UNCACHED,
+    Conversation,
+    Incident,
+    expiry,
+    gap_between,
+    idle,
+    never_cached,
+)
 from prefixlab.traffic.prediction import is_exact
 from prefixlab.traffic.pricing import Prices
 from prefixlab.traffic.refusals import rejection, voided_thinking
@@ -65,7 +74,9 @@ def _miss(sent: Sent, before: Sent, prices: Prices, *, related: bool) -> Inciden
         return None
     exact, rules, predicted = is_exact(request), request.model.cache, sent.predicted or 0
     appends = request.starts_with(kept.key, kept.blocks)
-    resent, reach = (kept.tokens, kept.blocks) if appends else _resent(before.request, kept.blocks, request)
+    resent, reach, cut = (
+        (kept.tokens, kept.blocks, 0) if appends else _resent(before.request, kept.blocks, request)
+    )
     resent, cause = (
         min(resent + (before.cached - kept.tokens) * sent.continues, call.tokens),
         sent.outcome.cause,
@@ -82,15 +93,21 @@ def _miss(sent: Sent, before: Sent, prices: Prices, *, related: bool) -> Inciden
         return None
     cause, change = _explained(sent, before, cause)
     tokens = resent - call.read
-    return Incident("miss", cause, sent.call, tokens, prices.above_read(sent.call, tokens), change)
+    usd, rates = prices.above_read(sent.call, tokens), prices.rates(call, sent.call.at)
+    if cause == "messages_changed" and cut >= LEAST_UNCACHED and usd and rates and rates.read:
+        turns = count(max(1, round(usd / (rates.read * cut)) - 1), "turn")
+        change = change._replace(
+            words=f"{change.words}; about {cut:,} tokens fewer, which pays back after {turns}"
+        )
+    return Incident("miss", cause, sent.call, tokens, usd, change)
 
 
 def _blocks(request: Request) -> list[Block]:
     return [*request.head.blocks, *[block for _, block in request.messages.blocks() if block.visible]]
 
 
-def _resent(old: Request, cached_blocks: int, new: Request) -> tuple[int, int]:
-    """The tokens of `new` that stand for what `old` cached, edited or not, and the blocks that they span."""
+def _resent(old: Request, cached_blocks: int, new: Request) -> tuple[int, int, int]:
+    """The tokens of `new` that stand for what `old` cached, the blocks they span, and the tokens cut out."""
     were, are = _blocks(old)[:cached_blocks], _blocks(new)
     theirs, ours = ({block.digest for block in blocks} for blocks in (were, are))
     were, are = (
@@ -100,7 +117,7 @@ def _resent(old: Request, cached_blocks: int, new: Request) -> tuple[int, int]:
     gone = sum(block.tokens for block in were if block.digest not in ours)
     come = sum(block.tokens for block in are if block.digest not in theirs)
     whole = sum(block.tokens for block in are) - come + min(gone, come)
-    return min(whole, sum(block.tokens for block in were)), len(are)
+    return min(whole, sum(block.tokens for block in were)), len(are), gone - come
 
 
 def _through_last(blocks: list[Block], shared: set[int], least: int) -> list[Block]:

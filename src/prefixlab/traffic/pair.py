@@ -63,6 +63,8 @@ class Pair:
         self.change = self.difference and describe(self.difference, old, new, self.before, self.sent)
         assert self.sent.outcome
         self.outcome = self.sent.outcome
+        self.shared = self.difference.offset if self.difference else old.tokens
+        self.read, self.estimated = self.sent.predicted or 0, not self.before.billed
         self.diagnosis = catalogue.diagnosis(self.outcome)
         self.refused = rejection(self.sent)
 
@@ -79,10 +81,10 @@ class Pair:
             "what": change.words if change else None,
             "fix": change.fix if change else None,
             **(excerpts(change) if change else {}),
-            "estimated": not self.before.billed,
+            "estimated": self.estimated,
             "tokens": outcome.request.tokens,
-            "shared": self.difference.offset if self.difference else self.before.request.tokens,
-            "read": self.sent.predicted or 0,
+            "shared": self.shared,
+            "read": self.read,
             "thinking_failed": list(self.sent.failing),
             "diagnosis": None if self.diagnosis == "null" else self.diagnosis,
             "error": self.refused.change.words if self.refused else None,

@@ -31,6 +31,8 @@ class Bill(Struct):
 
     input_usd: Decimal = ZERO
     output_usd: Decimal = ZERO
+    uncached_input_usd: Decimal = ZERO
+    """What the input would cost with no caching."""
     requests: int = 0
     tokens: int = 0
     read: int = 0
@@ -158,6 +160,7 @@ class Prices:
         if usd is None or rates is None:
             bill.unpriced.update(call.terms.model for call in calls)
         else:
+            bill.uncached_input_usd += rates.input * (read + write + uncached)
             bill.input_usd, bill.output_usd = bill.input_usd + usd, bill.output_usd + rates.output * output
 
     def above_read(self, call: Call, tokens: int) -> Decimal | None:

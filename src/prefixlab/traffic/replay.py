@@ -17,9 +17,10 @@ from prefixlab.session.simulation import Simulation, StepError
 from prefixlab.session.steps import Pause, Set, SetCache, SwitchModel
 from prefixlab.traffic.audit import Audit
 from prefixlab.traffic.calls import Call, moment
+from prefixlab.traffic.head_trace import HeadTrace
 from prefixlab.traffic.incidents import Conversation, gap_between
+from prefixlab.traffic.message_trace import MessageTrace
 from prefixlab.traffic.recorded import recorded_rows
-from prefixlab.traffic.retracing import HeadTrace, MessageTrace
 from prefixlab.traffic.sent import Sent
 
 _MOST_STEPS_LEFT_OUT = 200

@@ -69,6 +69,12 @@ class PrefixLab(PaletteApp):
         self.rescue()
         self.exit()
 
+    def _fatal_error(self) -> None:
+        """Textual would print every local: prompts' text, and chains that take for ever to walk."""
+        from rich.traceback import Traceback
+
+        self.panic(Traceback(width=None))
+
     def rescue(self) -> list[Path]:
         """Save all unsaved work without asking. Returns the files that hold it."""
         for composer in self.composers:

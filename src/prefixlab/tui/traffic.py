@@ -86,12 +86,12 @@ class _List(Rows):
     def row(self, index: int, width: int) -> Line:
         mark = ("▸" if index == self.selected else " ", "bold accent")
         if index == self._second:
-            return say(f"{'lost':>11}{'spend':>11}{'calls':>7}  conversations", "muted")
+            return say(f"{'lost':>12}{'spend':>12}{'calls':>7}  conversations", "muted")
         if index > self._second:
             return [mark, *conversation_row(self._audit, *self._ranked[index - self._second - 1])]
         if self.selectable(index):
             return [mark, *report.finding_row(self._audit.findings[index - 1])]
-        return say(f"{'cost':>11}{'times':>7}  causes" * (index == 0), "muted")
+        return say(f"{'cost':>12}{'times':>7}  causes" * (index == 0), "muted")
 
     def open(self, composer: Composer) -> None:
         audit = self._audit
@@ -121,7 +121,12 @@ class SummaryScreen(TrafficScreen):
     def _detail_lines(self, width: int, height: int) -> list[Line]:
         if finding := self._list.finding:
             title = say("the dearest time" if finding.incidents[1:] else "what happened", "bold text")
-            return box(title, report.incident_lines(self.audit, finding.example), width, height)
+            return box(
+                title,
+                report.incident_lines(self.audit, finding.example, max(14, width // 2 - 8)),
+                width,
+                height,
+            )
         return box(
             say("notes", "bold text"),
             self._limits,

@@ -92,10 +92,10 @@ def _exchange(interaction: dict[str, Any], number: int) -> Exchange:
 
 
 def _body(side: dict[str, Any]) -> bytes:
-    if "parsed_body" in side:
-        return msgspec.json.encode(side["parsed_body"])
-    body = side.get("body", side.get("content"))
-    body = body.get("string") if isinstance(body, dict) else body
+    body = side.get("parsed_body", side.get("body", side.get("content")))
+    body = body.get("string", body) if isinstance(body, dict) else body
+    if isinstance(body, dict | list):
+        return msgspec.json.encode(body)
     return unpacked(body) if isinstance(body, bytes) else (body or "").encode(errors="replace")
 
 
