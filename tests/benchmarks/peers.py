@@ -73,7 +73,8 @@ def transcripts(folder, megabytes, peers, goals):
     what = f"{megabytes:,} MB of transcripts"
     row(f"{what}: `audit`", ours)
     for name, seconds in zip(others, theirs, strict=True):
-        row(f"{what}: {name}; `audit` takes", seconds, seconds**2 / ours, "0.5×" * (name in goals))
+        # The time is the peer's, and the ratio is the audit's to that.
+        row(f"{what}: {name}", seconds, seconds**2 / ours, "0.5×" * (name in goals))
     if megabytes > 100:
         memory_row(f"{what}: `audit`'s memory", peak_memory([*AUDIT, logs]), goal="150 MiB")
     else:

@@ -72,7 +72,8 @@ class History:
     def append(self, message: Sequence[Piece], made_under: Head | None = None) -> None:
         """Add one message of the current turn. An answer's thinking is bound to `made_under`."""
         chain, turn, opens = self.chain, len(self._ends) + 1, 1
-        for kind, tokens, digest, content, text, name, _, _, fleeting in message:
+        for piece in message:
+            kind, tokens, digest, content, text, name = piece[:6]
             if not digest:
                 digest = content = self._serial = self._serial + 1
             slot = chain.slots
@@ -88,8 +89,8 @@ class History:
                     self.user_slot = slot
                     if kind == "image":
                         self._image_slots.append(slot)
-                if fleeting or kind == "note":
-                    block = replace(block, fleeting=fleeting)
+                if piece.fleeting or kind == "note":
+                    block = replace(block, fleeting=piece.fleeting)
                     self._fleeting_slots += (slot,)
             chain = chain.append(block)
             opens = 0
