@@ -1,6 +1,7 @@
 """Each kind of file and of body gives the vendor's own counts, however it is damaged."""
 
 import json
+import os
 from decimal import Decimal
 from pathlib import Path
 
@@ -192,6 +193,12 @@ def test_a_dated_name_has_the_price_of_the_model_that_was_asked_for():
     (one,) = example(turns=1)
     one["response"]["model"] = f"{OPUS}-20260101"
     assert audit([one])["totals"]["usd"] == "0.1"
+
+
+def test_a_pipe_is_refused_rather_than_half_read():
+    os.mkfifo("pipe")
+    with pytest.raises(InputError, match="pipe: is a pipe"):
+        audited("pipe")
 
 
 def test_a_folder_read_in_several_processes_gives_the_same_audit(monkeypatch):

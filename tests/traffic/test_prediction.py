@@ -187,6 +187,29 @@ def test_the_response_wins_over_the_predicted_thinking_check():
     assert [finding[0] for finding in causes(audit(exchanges))] == ["system_changed"]
 
 
+def test_a_window_that_slides_is_one_finding():
+    def slide(request, turn):
+        request["model"] = "claude-opus-5"
+        del request["messages"][1 : max(1, 2 * turn - 7)]
+
+    report = audit(example(slide, since=1, turns=9, counts=dict.fromkeys(range(5, 10), (14000, 13500))))
+    assert [(one["cause"], one["count"], one["tokens"]) for one in report["findings"]] == [
+        ("messages_changed", 5, 5 * 9000)
+    ]
+
+
+def test_a_model_that_strips_thinking_at_a_user_message_misses_through_no_edit():
+    def ask(request, turn):
+        request["model"] = "claude-haiku-4-5"
+        request["messages"][-1]["content"] += [text("And now?", 100)] * (turn == 4)
+
+    report = audit(example(ask, since=1, turns=4, counts={4: (14_000, 10_600)}))
+    assert (predicted(report)[3], report["findings"][0]["what"]) == (
+        14_000,
+        "the server left earlier thinking out",
+    )
+
+
 def test_a_model_switch():
     report = audit(
         example(lambda request, _: request.update(model=FABLE), turns=11, counts={11: (0, 59_000)})

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from stat import S_ISREG
 from typing import NamedTuple
 
 from prefixlab.core.errors import InputError
@@ -30,6 +31,8 @@ class LogFile(NamedTuple):
 def format_of(path: Path, formats: Sequence[LogFormat]) -> LogFormat | None:
     source = Source(path)
     with reading(path):
+        if not S_ISREG(path.stat().st_mode):
+            raise InputError("is a pipe or a device; a log is read twice, so save it to a file first")
         for log_format in formats:
             if log_format.recognises_start(source.start):
                 return log_format
@@ -97,10 +100,11 @@ def read_counts(
     workers = min(os.cpu_count() or 1, MAX_WORKERS, len(logs))
     # A fork needs nothing imported again, but it is safe only while there is one thread.
     can_fork = sys.platform != "win32" and threading.active_count() == 1
-    if workers < 2 or not can_fork or sum(log.size for log in logs) < PARALLEL_FROM_BYTES:
-        yield from (_calls_in(log, progress) for log in logs)
-        return
-    from multiprocessing import get_context
+    if workers > 1 and can_fork and sum(log.size for log in logs) >= PARALLEL_FROM_BYTES:
+        from multiprocessing import current_process, get_context
 
-    with get_context("fork").Pool(workers, _start_worker) as pool:
-        yield from pool.imap(_calls_in, logs, max(1, len(logs) // (workers * 16)))
+        if not current_process().daemon:
+            with get_context("fork").Pool(workers, _start_worker) as pool:
+                yield from pool.imap(_calls_in, logs, max(1, len(logs) // (workers * 16)))
+            return
+    yield from (_calls_in(log, progress) for log in logs)

@@ -37,7 +37,7 @@ class Incident(Struct, frozen=True, eq=False):
     """A miss's cost above the read price, what caching would save, or what lost thinking cost to make."""
     change: Change
     likely: bool = False
-    """Whether the cause is inferred from counts and times alone."""
+    """Whether the cause is inferred from counts and times alone, or rests on an assumed lifetime."""
 
 
 class Finding(Struct, frozen=True, eq=False):

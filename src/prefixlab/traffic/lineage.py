@@ -80,10 +80,11 @@ class Lineage:
 
 def _continues(before: Sent, old: list[Part], sent: Sent, new: Sequence[Part], digests: set[int]) -> bool:
     shared = [part for part in old if part.digest in digests]
-    answer = before.answer
+    answer, has_history = before.answer, any(part.kind in ANSWER_KINDS for part in shared)
+    if before.file != sent.file and not (has_history or _heads_alike(before, sent)):
+        return False
     if answer and answer[-1].digest in digests and answer[-1].digest not in {part.digest for part in old}:
         return True
-    has_history = any(part.kind in ANSWER_KINDS for part in shared)
     if sent.tip is before.tip:
         return has_history or _head(sent) == _head(before)
     grown = sent.tip.depth > before.tip.depth or (len(new) > len(old) == len(shared))

@@ -11,11 +11,7 @@ from prefixlab.core.blocks import Block, Part
 from prefixlab.core.chain import EMPTY, SLOTS, Chain
 from prefixlab.session.content import Content
 from prefixlab.session.document import Step
-from prefixlab.session.steps import (
-    DeleteMessage,
-    EditMessage,
-    Rewind,
-)
+from prefixlab.session.steps import DeleteMessage, EditMessage, Rewind
 from prefixlab.traffic.head_trace import content_of, revision
 from prefixlab.traffic.wire import ANSWER_KINDS
 
@@ -79,7 +75,7 @@ class MessageTrace:
         self.turns[self._turn - 1][part].append(content_of(block, self._text))
         self._held.append(_Held(block, self._turn, part))
 
-    def address(self, held: _Held) -> dict[str, Any]:
+    def _address(self, held: _Held) -> dict[str, Any]:
         siblings = [other for other in self._held if other.turn == held.turn and other.part == held.part]
         return {"turn": held.turn, "part": held.part, "block": siblings.index(held) + 1}
 
@@ -95,7 +91,7 @@ class MessageTrace:
                 continue
             while were and are and _stands_for(are[0], were[0].block, at_end):
                 held, block = were.pop(0), are.pop(0)
-                steps.append(EditMessage(**self.address(held), **revision(held.block, block, self._text)))
+                steps.append(EditMessage(**self._address(held), **revision(held.block, block, self._text)))
                 held.block = block
             if at_end:
                 self._cut(were, are, steps)
@@ -105,14 +101,14 @@ class MessageTrace:
                 # No step inserts a block, so the one that follows grows by as much.
                 host = old[min(end, len(old) - 1)]
                 size = host.block.tokens + sum(block.tokens for block in are)
-                steps.append(EditMessage(**self.address(host), tokens=size))
+                steps.append(EditMessage(**self._address(host), tokens=size))
                 at = self._held.index(host)
                 self._held[at:at] = [_Held(block, 0, "user") for block in are]
         return []
 
     def _delete(self, gone: Sequence[_Held], steps: list[Step]) -> None:
         for held in gone:
-            steps += [DeleteMessage(**self.address(held))] if held.turn else []
+            steps += [DeleteMessage(**self._address(held))] if held.turn else []
             self._held.remove(held)
 
     def _cut(self, gone: Sequence[_Held], appended: Sequence[Block], steps: list[Step]) -> None:

@@ -1,6 +1,7 @@
 """What each request whose body is logged lost. Its usage says whether it missed, and the engine why."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 
 from prefixlab.core.blocks import Block
 from prefixlab.core.errors import count
@@ -8,7 +9,7 @@ from prefixlab.core.request import Request
 from prefixlab.core.times import SECOND, Duration
 from prefixlab.engine.difference import first_difference
 from prefixlab.traffic.calls import Call
-from prefixlab.traffic.changes import Change, change_between, cleared_by_server
+from prefixlab.traffic.changes import Change, as_sent, change_between, cleared_by_server
 from prefixlab.traffic.incidents import (
     LEAST_UNCACHED,
     Conversation,
@@ -74,13 +75,11 @@ def _miss(sent: Sent, before: Sent, prices: Prices, *, related: bool) -> Inciden
         return None
     exact, rules, predicted = is_exact(request), request.model.cache, sent.predicted or 0
     appends = request.starts_with(kept.key, kept.blocks)
-    resent, reach, cut = (
-        (kept.tokens, kept.blocks, 0) if appends else _resent(before.request, kept.blocks, request)
-    )
-    resent, cause = (
-        min(resent + (before.cached - kept.tokens) * sent.continues, call.tokens),
-        sent.outcome.cause,
-    )
+    resent, reach, cut = kept.tokens, kept.blocks, 0
+    if not appends:
+        resent, reach, cut = _resent(before.request, kept.blocks, request)
+    resent = min(resent + (before.cached - kept.tokens) * sent.continues, call.tokens)
+    cause = sent.outcome.cause
     if not related or (exact and not appends and served.hit and served.hit.blocks >= reach):
         # No edit is to blame, so the request is held only to the entry that the engine found for it.
         resent, cause = predicted, cause if cause == "concurrent" else None
@@ -93,13 +92,19 @@ def _miss(sent: Sent, before: Sent, prices: Prices, *, related: bool) -> Inciden
         return None
     cause, change = _explained(sent, before, cause)
     tokens = resent - call.read
-    usd, rates = prices.above_read(sent.call, tokens), prices.rates(call, sent.call.at)
-    if cause == "messages_changed" and cut >= LEAST_UNCACHED and usd and rates and rates.read:
-        turns = count(max(1, round(usd / (rates.read * cut)) - 1), "turn")
-        change = change._replace(
-            words=f"{change.words}; about {cut:,} tokens fewer, which pays back after {turns}"
-        )
-    return Incident("miss", cause, sent.call, tokens, usd, change)
+    usd = prices.above_read(sent.call, tokens)
+    if cause == "messages_changed" and cut >= LEAST_UNCACHED and usd:
+        change = change._replace(words=change.words + _payback(sent, before, cut, usd, prices))
+    return Incident("miss", cause, sent.call, tokens, usd, change, likely=cause == "expired" and not exact)
+
+
+def _payback(sent: Sent, before: Sent, cut: int, usd: Decimal, prices: Prices) -> str:
+    """When a trim earns its miss back. What the server left out was not the client's choice."""
+    rates = prices.rates(sent.call.opening, sent.call.at)
+    if not (rates and rates.read and first_difference(as_sent(before), as_sent(sent))):
+        return ""
+    turns = count(max(1, round(usd / (rates.read * cut)) - 1), "turn")
+    return f"; about {cut:,} tokens fewer, which pays back after {turns}"
 
 
 def _blocks(request: Request) -> list[Block]:

@@ -20,7 +20,7 @@ def log_formats(catalogue: Catalogue) -> list[LogFormat]:
 
 
 def is_traffic(path: Path, catalogue: Catalogue) -> bool:
-    return path.is_dir() or format_of(path, log_formats(catalogue)) is not None
+    return path.is_dir() or (path.is_file() and format_of(path, log_formats(catalogue)) is not None)
 
 
 def exchange_reader(prices: Prices) -> ExchangeReader:
