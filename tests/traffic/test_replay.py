@@ -107,6 +107,24 @@ def test_a_block_that_lasts_one_request_becomes_a_note():
     assert prefixlab.run(fixed(replay, audit.findings[0])[1]).turn(4).read > size(3)
 
 
+@pytest.mark.parametrize(
+    ("place", "read"), [(0, 0), (1, size(1))], ids=["before_the_question", "before_thinking"]
+)
+def test_a_block_that_is_inserted_then_changed_then_removed_restarts_the_cache_each_time(place, read):
+    def clock(request, turn):
+        request["model"] = "claude-opus-5"
+        if 4 <= turn <= 6:
+            request["messages"][0]["content"].insert(place, text(f"clock {turn}", 50))
+
+    counts = {turn: (read, size(turn) - read + 50 * (turn < 7)) for turn in range(4, 8)}
+    _, replay = replayed(example(clock, since=1, turns=8, counts=counts))
+    report = prefixlab.run(replay.session)
+    assert [report.turn(turn).read for turn in range(4, 9)] == pytest.approx(
+        [*[read] * 4, size(7)], rel=0.002
+    )
+    assert report.totals.rejected == 0
+
+
 def test_a_session_holds_no_text_unless_asked_and_no_credential_even_then():
     def secret(request, turn):
         request["system"] = [

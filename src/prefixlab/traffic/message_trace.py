@@ -19,7 +19,13 @@ from prefixlab.traffic.wire import ANSWER_KINDS
 class _Held(Struct, eq=False):
     block: Block
     turn: int
+    """0 for a block that was inserted into the history."""
     part: Part
+
+    @property
+    def carries(self) -> bool:
+        """No step inserts a block, so the next one that may be edited grows by as much."""
+        return self.turn > 0 and not self.block.thoughts
 
 
 class MessageTrace:
@@ -79,8 +85,28 @@ class MessageTrace:
         siblings = [other for other in self._held if other.turn == held.turn and other.part == held.part]
         return {"turn": held.turn, "part": held.part, "block": siblings.index(held) + 1}
 
+    def _carried(self) -> dict[_Held, tuple[Block, ...]]:
+        """Each block that stands for inserted ones too, with those and then itself."""
+        carried, inserted = {}, []
+        for held in self._held:
+            if not held.turn:
+                inserted.append(held.block)
+            elif inserted and held.carries:
+                carried[held], inserted = (*inserted, held.block), []
+        return carried
+
     def _edit(self, new: list[Block], steps: list[Step]) -> list[Block]:
         """Add the steps that bring the history in line, and return the blocks that are appended to it."""
+        before = self._carried()
+        appended = self._align(new, steps)
+        after = self._carried()
+        for held in self._held:
+            if after.get(held) != before.get(held):
+                size = sum(block.tokens for block in after.get(held, [held.block]))
+                steps.append(EditMessage(**self._address(held), tokens=size))
+        return appended
+
+    def _align(self, new: list[Block], steps: list[Step]) -> list[Block]:
         old = list(self._held)
         matcher = SequenceMatcher(
             None, [held.block.digest for held in old], [block.digest for block in new], False
@@ -91,18 +117,15 @@ class MessageTrace:
                 continue
             while were and are and _stands_for(are[0], were[0].block, at_end):
                 held, block = were.pop(0), are.pop(0)
-                steps.append(EditMessage(**self._address(held), **revision(held.block, block, self._text)))
+                if held.turn:
+                    steps += [EditMessage(**self._address(held), **revision(held.block, block, self._text))]
                 held.block = block
             if at_end:
                 self._cut(were, are, steps)
                 return are
             self._delete(were, steps)
             if are:
-                # No step inserts a block, so the one that follows grows by as much.
-                host = old[min(end, len(old) - 1)]
-                size = host.block.tokens + sum(block.tokens for block in are)
-                steps.append(EditMessage(**self._address(host), tokens=size))
-                at = self._held.index(host)
+                at = self._held.index(old[end])
                 self._held[at:at] = [_Held(block, 0, "user") for block in are]
         return []
 
