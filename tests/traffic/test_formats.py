@@ -1,5 +1,6 @@
 """Each kind of file and of body gives the vendor's own counts, however it is damaged."""
 
+import copy
 import json
 import os
 from decimal import Decimal
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from containers import FILES, lines, stream
-from helpers import FLASH, OPUS, SOL, usd
+from helpers import CATALOGUE, FLASH, OPUS, SOL, usd
 from logs import (
     URL,
     audit,
@@ -24,7 +25,9 @@ from logs import (
     write_log,
 )
 from prefixlab.core.errors import InputError
+from prefixlab.formats import Call, LogFormat, Terms
 from prefixlab.traffic import files
+from prefixlab.traffic.audit import audit_of
 
 COUNTS = [
     (0, 14_000, 0, 1500),
@@ -241,3 +244,20 @@ def test_long_requests_and_unpriced_lifetimes_are_billed_apart():
     }
     totals = audit(calls)["totals"]
     assert (totals["usd"], totals["unpriced_requests"]) == ("0.01", 1)
+
+
+def test_calls_without_an_id_are_neither_repeats_nor_each_others_parents():
+    class Counts(LogFormat):
+        name, counts_only = "counts", True
+
+        def recognises_start(self, start):
+            return start == b"counts"
+
+        def read(self, source):
+            return [Call(Terms(OPUS), write=9000) for _ in range(3)]
+
+    catalogue = copy.copy(CATALOGUE)
+    catalogue.formats = [Counts()]
+    Path("log").write_text("counts")
+    found = audit_of(["log"], catalogue)
+    assert (found.bill.requests, found.incidents) == (3, [])

@@ -1,6 +1,6 @@
 """Reading every log under some paths."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from prefixlab.traffic.calls import Call, Exchange
@@ -55,7 +55,7 @@ class Traffic:
             for log in logs:
                 if log.format.counts_only:
                     calls, damage = next(counted)
-                    self._add_counts(log.path, calls)
+                    self._thread(log.path, self._merge(calls))
                     self.damage.add(damage)
                 else:
                     source = Source(log.path, advance)
@@ -73,27 +73,24 @@ class Traffic:
             if isinstance(found, Sent):
                 requests.append(found)
                 self.calls += [found.call] * found.billed
-            elif found and self._is_new(found):
-                counted.append(found)
-                self.calls.append(found)
+            elif found:
+                counted += self._merge([found])
         self.sent.append(requests)
         self._thread(source.path, counted)
         self.damage.add(source.damage)
 
-    def _add_counts(self, path: Path, calls: Sequence[Call]) -> None:
-        by_id = self.by_id
-        new = [call for call in calls if by_id.setdefault(call.id, call) is call or self._is_new(call)]
+    def _merge(self, calls: Iterable[Call]) -> list[Call]:
+        """Add those that are new. A resumed or forked log repeats calls, perhaps with unfinished output."""
+        by_id, new = self.by_id, []
+        for call in calls:
+            first = by_id.setdefault(call.id, call) if call.id else call
+            if first is call:
+                new.append(call)
+            else:
+                first.output = max(first.output, call.output)
+                self.damage.others["duplicates"] += 1
         self.calls += new
-        self._thread(path, new)
-
-    def _is_new(self, call: Call) -> bool:
-        """A resumed or forked log repeats its parent's calls, perhaps from before their output was whole."""
-        first = self.by_id.setdefault(call.id, call) if call.id else call
-        self.by_id.pop("", None)
-        if first is not call:
-            first.output = max(first.output, call.output)
-            self.damage.others["duplicates"] += 1
-        return first is call
+        return new
 
     def _thread(self, path: Path, calls: Iterable[Call]) -> None:
         threads: dict[int, list[Call]] = {}
