@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 from msgspec import Struct
 
 from prefixlab.core.errors import InputError, located, shorten, unknown
-from prefixlab.core.times import parse_date
+from prefixlab.core.times import OUTSIDE_YEARS, YEARS, parse_date
 from prefixlab.session.content import MAX_TOKENS
 
 Pattern = Literal["random", "steady"]
@@ -90,8 +90,8 @@ def _pattern(value: object) -> Pattern:
 
 def _day(value: object) -> date:
     day = parse_date(value)
-    if not 2000 <= day.year < 3000:
-        raise InputError("a date must be between the years 2000 and 2999")
+    if day.year not in YEARS:
+        raise InputError(OUTSIDE_YEARS)
     return day
 
 

@@ -1,6 +1,6 @@
 """Errors that a user can put right, and the wording of messages."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 
@@ -37,6 +37,10 @@ def spell(value: object) -> str:
 
 def shorten(text: str, limit: int = 60) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def first_few(items: Sequence[object], most: int) -> str:
+    return ", ".join(map(str, items[:most])) + ", …" * (len(items) > most)
 
 
 def count(number: int, noun: str) -> str:

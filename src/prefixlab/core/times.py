@@ -11,6 +11,8 @@ SECOND = 1000
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+YEARS = range(2000, 3000)
+OUTSIDE_YEARS = f"a date must be between the years {YEARS[0]} and {YEARS[-1]}"
 LONGEST = 3650 * DAY
 
 _UNITS = {
@@ -76,6 +78,11 @@ class Interval(Duration):
     @classmethod
     def parse(cls, value: object) -> "Interval":
         return cls(0 if str(value).lower() in ("never", "off", "none", "false") else Duration.parse(value))
+
+    @classmethod
+    def within(cls, ttl: int) -> "Interval":
+        """Often enough to renew an entry, with a fifth of its lifetime to spare."""
+        return cls(ttl * 4 // 5)
 
     def __str__(self) -> str:
         return super().__str__() if self else "never"

@@ -5,7 +5,7 @@ from typing import Any
 
 from prefixlab.advice.appends import Append
 from prefixlab.advice.plans import Advice, Plan
-from prefixlab.core.errors import count
+from prefixlab.core.errors import count, first_few
 from prefixlab.core.money import dollars
 from prefixlab.render.bills import narrowed, parts, section, with_bars
 from prefixlab.render.summary import change
@@ -100,7 +100,7 @@ def other_lines(advice: Advice) -> list[Line]:
 
 
 def _where(append: Append) -> str:
-    turns = ", ".join(map(str, append.turns[:TURNS_NAMED])) + ", …" * (len(append.turns) > TURNS_NAMED)
+    turns = first_few(append.turns, TURNS_NAMED)
     return (
         f"before turn {turns}"
         if len(append.turns) == 1

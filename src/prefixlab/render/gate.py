@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from prefixlab.core.errors import count
+from prefixlab.core.errors import count, first_few
 from prefixlab.render.audit import change_lines
 from prefixlab.render.text import Line, say, table
 from prefixlab.traffic.gate import Gate, Violation
@@ -53,7 +53,7 @@ def _facts(pair: Pair) -> Iterator[tuple[str, str, str]]:
     reason = f": {cause.replace('_', ' ')}" if cause and not cause.endswith("_changed") else ""
     yield "still read", f"{about * bool(pair.read)}{pair.read:,} tokens{reason}", "text"
     if failing := pair.sent.failing:
-        paths = ", ".join(failing[:_PATHS_SHOWN]) + ", …" * (len(failing) > _PATHS_SHOWN)
+        paths = first_few(failing, _PATHS_SHOWN)
         yield "thinking", f"{count(len(failing), 'block')} voided: {paths}", "bad"
     else:
         unbound = f"{request.model.name} does not bind it to the prefix"

@@ -12,7 +12,7 @@ from msgspec import Meta
 from prefixlab.core.blocks import Part
 from prefixlab.core.models import Mode, Positive, Record, Value
 from prefixlab.core.tables import Table, convert
-from prefixlab.core.times import MINUTE, Duration, Interval
+from prefixlab.core.times import MINUTE, OUTSIDE_YEARS, YEARS, Duration, Interval
 from prefixlab.session.content import Blocks, Piece, pieces
 
 if TYPE_CHECKING:
@@ -154,8 +154,8 @@ class Options(Section, frozen=True, kw_only=True):
     )
 
     def __post_init__(self) -> None:
-        if any(day and not 2000 <= day.year < 3000 for day in (self.prices_on, self.start)):
-            raise ValueError("a date must be between the years 2000 and 2999")
+        if any(day and day.year not in YEARS for day in (self.prices_on, self.start)):
+            raise ValueError(OUTSIDE_YEARS)
 
 
 class Session(Options, frozen=True, kw_only=True):

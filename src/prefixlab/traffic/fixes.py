@@ -48,7 +48,7 @@ def _candidates(replay: Replay, cause: str, turns: Container[int]) -> Iterator[t
     if cause in _EDITS:
         yield "the edit is left out", _without(session, _EDITS[cause], turns)
     elif cause == "expired" and rules.lifetimes:
-        every = Interval((session.cache.ttl or rules.lifetimes[0]) * 4 // 5)
+        every = Interval.within(session.cache.ttl or rules.lifetimes[0])
         yield f"a keep-alive is sent every {every}", _planned(session, keep_alive=every)
         for ttl in rules.lifetimes[1:]:
             places = tuple(

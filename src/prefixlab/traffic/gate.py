@@ -41,21 +41,21 @@ class Gate:
         if budget is not None and not (budget.is_finite() and budget >= 0):
             raise InputError(f"the budget is {budget}; it must be 0 dollars or more")
         self.checked = sum(len(conversation.calls) for conversation in audit.conversations)
-        self.violations: list[Violation] = []
         self.waived: dict[str, int] = dict.fromkeys(self.waivers, 0)
-        for sent in audit.sent.values():
-            for rule, cause, change in self._broken(sent):
-                if not self._waives(rule, cause, change):
-                    self.violations.append(Violation(rule, cause, change, sent.file, sent.call.line))
-        for one in audit.losses("miss"):
-            # With no bodies to compare, a miss within the lifetime is all that shows of an edit.
-            counts_only = one.call not in audit.sent and one.cause != "expired"
-            if counts_only and not self._waives("prefix", one.cause, one.change):
-                file = audit.conversation_of[one.call].file
-                self.violations.append(Violation("prefix", one.cause, one.change, file, one.call.line))
+        self.violations = [one for one in self._found() if not self._waives(one.rule, one.cause, one.change)]
         self.violations += self._over_budget()
         if not self.checked:
             self.violations.append(Violation("coverage", "no_requests", Change("", "no request was checked")))
+
+    def _found(self) -> Iterator[Violation]:
+        audit = self.audit
+        for sent in audit.sent.values():
+            yield from (Violation(*broken, sent.file, sent.call.line) for broken in self._broken(sent))
+        for one in audit.losses("miss"):
+            # With no bodies to compare, a miss within the lifetime is all that shows of an edit.
+            if one.call not in audit.sent and one.cause != "expired":
+                file = audit.conversation_of[one.call].file
+                yield Violation("prefix", one.cause, one.change, file, one.call.line)
 
     def _waives(self, rule: str, cause: str, change: Change) -> bool:
         for name in self.waivers:

@@ -13,6 +13,7 @@ from prefixlab.engine.outcome import Outcome
 from prefixlab.traffic.audit import Audit
 from prefixlab.traffic.calls import Call
 from prefixlab.traffic.incidents import Conversation
+from prefixlab.traffic.sent import Sent
 
 
 def recorded_rows(audit: Audit, conversation: Conversation) -> list[Outcome]:
@@ -38,15 +39,17 @@ def recorded_rows(audit: Audit, conversation: Conversation) -> list[Outcome]:
                 audit.cause(call),
                 before,
                 voided=sent.voided if sent else None,
-                error=None
-                if not sent or sent.billed
-                else f"{sent.status} failed"
-                if sent.failed
-                else "no usage",
+                error=_why_unbilled(sent),
             )
         )
         before = before if sent and sent.failed else request
     return rows
+
+
+def _why_unbilled(sent: Sent | None) -> str | None:
+    if not sent or sent.billed:
+        return None
+    return f"{sent.status} failed" if sent.failed else "no usage"
 
 
 def _inferred(audit: Audit, calls: Sequence[Call]) -> Iterator[Request]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from prefixlab.core.blocks import common_length
-from prefixlab.core.errors import count
+from prefixlab.core.errors import count, first_few
 from prefixlab.core.money import exact
 from prefixlab.traffic.audit import Audit
 from prefixlab.traffic.calls import Call, moment
@@ -32,10 +32,10 @@ def gaps(audit: Audit) -> Iterator[str]:
         more = ", …" * (damage.skipped > len(damage.places))
         yield f"{count(damage.skipped, 'damaged line')} skipped ({'; '.join(damage.places)}{more})."
     if refused := damage.refused:
-        yield f"{count(len(refused), 'file')} left out, as {refused[0]}{', …' * (len(refused) > 1)}."
+        yield f"{count(len(refused), 'file')} left out, as {first_few(refused, 1)}."
     if unpriced:
         names = [name or "an unnamed model" for name in unpriced]
-        models = ", ".join(names[:_NAMED_MODELS]) + ", …" * (len(names) > _NAMED_MODELS)
+        models = first_few(names, _NAMED_MODELS)
         yield f"{count(sum(unpriced.values()), 'request')} unpriced, and left out of the dollars: {models}."
     if silent := sum(not (sent.billed or sent.failed) for sent in audit.sent.values()):
         yield f"{count(silent, 'request')} with no usage in the log: not in the bill."

@@ -83,9 +83,8 @@ def _anchors(sent: Sent, layout: Layout, model: Model) -> dict[int, int]:
     if inner and call.read and call.write and sent.before is None:
         # What a first request reads ends at the breakpoint that is nearest by estimate.
         scale = call.tokens / sum(part.tokens for part in parts)
-        anchors[min(inner, key=lambda n: abs(sum(part.tokens for part in parts[:n]) * scale - call.read))] = (
-            call.read
-        )
+        nearest = min(inner, key=lambda n: abs(sum(part.tokens for part in parts[:n]) * scale - call.read))
+        anchors[nearest] = call.read
     if inner and call.long_write and call.long_write < call.write:
         anchors[max(inner, key=lambda count: (lifetimes[count], count))] = call.read + call.long_write
     return anchors | {last: call.read + call.write}

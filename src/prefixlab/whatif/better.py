@@ -104,7 +104,7 @@ def _candidates(session: Session, index: int, before: Simulation) -> Iterator[tu
         yield title, splice(session, index, index + 1, other)
     plan = session.cache
     if isinstance(step, Pause):
-        every = Interval(conversation.markers.ttl * 4 // 5)
+        every = Interval.within(conversation.markers.ttl)
         yield f"send a keep-alive every {every}", replace(session, cache=replace(plan, keep_alive=every))
         for ttl in conversation.model.cache.lifetimes[1:]:
             yield f"use the {ttl} lifetime throughout", replace(session, cache=replace(plan, ttl=ttl))
