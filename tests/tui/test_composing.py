@@ -106,6 +106,13 @@ async def test_composing_from_nothing():
 
 
 @in_event_loop
+async def test_a_model_named_in_full_is_picked_before_longer_names():
+    async with running() as user:
+        await user.press("m =Claude-Sonnet-5 enter")
+        assert user.session.model == "claude-sonnet-5"
+
+
+@in_event_loop
 async def test_setting_the_caching_the_model_and_the_date():
     async with running() as user:
         await user.press("b down =system down right enter")

@@ -110,12 +110,13 @@ class _Options(SearchRows):
         self.listed = list(options)
 
     def searched(self) -> None:
-        own = self._typed(self.search)
-        self.listed = [option for option in self._all if self.matches(plain(option[0]))] + (
-            [own] if own else []
-        )
+        own, name = self._typed(self.search), self.search.strip().lower()
+        found = [option for option in self._all if self.matches(plain(option[0]))]
+        self.listed = [*found, own] if own else found
         self.set_count(len(self.listed))
-        self.select(0)
+        # A name typed in full means that one, though longer names start with it.
+        named = (n for n, (line, _) in enumerate(found) for text, _ in line if text.strip().lower() == name)
+        self.select(next(named, 0) if name else 0)
 
     def row(self, index: int, width: int) -> Line:
         return [("▸ " if index == self.selected else "  ", "bold accent"), *self.listed[index][0]]
