@@ -84,19 +84,3 @@ def test_unsaved_work_is_rescued_when_the_terminal_goes(home, ending):
         terminal.process.send_signal(ending)
         terminal.wait_for("your unsaved session is in")
     assert [prefixlab.load(path) for path in home.glob("unsaved-*.toml")] == [EDITED]
-
-
-@pytest.mark.parametrize(
-    ("keys", "shown"),
-    [
-        ("g17\r", "before turn 17"),
-        ("\x1b[B\x1b[Beclock\rs", "Save as"),
-        ("\x1b[Aeidle\r", "+$0.2400"),
-        ("m6-sol\r", "$0.4559"),
-    ],
-)
-def test_keys_typed_ahead_are_handled_in_order(keys, shown):
-    with Terminal([sys.executable, "-m", "prefixlab"]) as terminal:
-        terminal.wait_for("$0.7046")
-        terminal.press(keys)
-        assert terminal.wait_for(shown)

@@ -18,6 +18,7 @@ from prefixlab.tui.background import run_job
 from prefixlab.tui.composer import Composer
 from prefixlab.tui.session_forms import pick_model
 from prefixlab.tui.sheet import Sheet
+from prefixlab.tui.typed_ahead import FieldDialog
 from prefixlab.tui.widgets import Hint, Lines
 from prefixlab.whatif.jobs import Job
 
@@ -39,10 +40,11 @@ def _label(key: str) -> str:
     return "hits" if key in ("hit_rate", "arrivals") else key
 
 
-class Estimating(Sheet):
+class Estimating(Sheet, FieldDialog):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,shift+tab", "field(-1)", priority=True),
         Binding("down,tab", "field(1)", priority=True),
+        Binding("enter", "enter", priority=True),
     ]
 
     def __init__(self, composer: Composer) -> None:
@@ -75,12 +77,14 @@ class Estimating(Sheet):
             label.set_class(self._inputs[name] is self.focused, "focused")
         self._status.redraw()
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        def chosen(model: Model) -> None:
-            event.input.value = model.id
+    async def action_enter(self) -> None:
+        field, composer = self._inputs["model"], self._composer
 
-        if event.input.name == "model":
-            pick_model(self._composer, "The workload's model", chosen)
+        def chosen(model: Model) -> None:
+            field.value = model.id
+
+        if field is self.focused:
+            await composer.opening(lambda: pick_model(composer, "The workload's model", chosen))
         else:
             self.action_field(1)
 

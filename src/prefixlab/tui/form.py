@@ -14,8 +14,8 @@ from prefixlab.core.tables import Table, convert
 from prefixlab.render.explain import changed_text
 from prefixlab.render.text import Line, safe, say, wrap
 from prefixlab.session.content import Blocks, size_of
-from prefixlab.tui.dialogs import Dialog
 from prefixlab.tui.fields import Field
+from prefixlab.tui.typed_ahead import FieldDialog
 from prefixlab.tui.widgets import Hint, Lines
 
 
@@ -71,10 +71,6 @@ class ContentArea(TextArea):
     def value(self) -> str:
         return self.text
 
-    def on_key(self, event: events.Key) -> None:
-        if event.key == "enter":
-            event.prevent_default()
-
     def action_new_line(self) -> None:
         self.insert("\n")
 
@@ -102,8 +98,8 @@ class _Fields(VerticalScroll, can_focus=False):
     ]
 
 
-class Form(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit")]
+class Form(FieldDialog):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", priority=True)]
 
     def __init__(self, title: str, fields: Sequence[Field], submit: Callable[[Table], None]) -> None:
         """`submit` gets the fields that are not empty, and raises InputError to keep the form open."""
@@ -160,9 +156,6 @@ class Form(Dialog):
         self._status.redraw()
 
     on_input_changed = on_text_area_changed = on_descendant_focus = _touched
-
-    def on_input_submitted(self) -> None:
-        self.action_submit()
 
     def action_submit(self) -> None:
         if not self.is_active:
