@@ -8,6 +8,7 @@ import prefixlab
 from benchmarks.terminal import Terminal
 
 UP, DOWN, LEFT, RIGHT, BACK_TAB, BACKSPACE = "\x1b[A", "\x1b[B", "\x1b[D", "\x1b[C", "\x1b[Z", "\x7f"
+ESCAPE = "\x1b[27u"
 
 
 @pytest.fixture
@@ -25,6 +26,11 @@ def terminal():
         (f"{DOWN}{DOWN}eclock\rs", "Save as"),
         (f"{UP}eidle\r", "+$0.2400"),
         ("m6-sol\r", "$0.4559"),
+        ("?qg17\r", "before turn 17"),
+        (f"c{ESCAPE}g17\r", "before turn 17"),
+        (f"A{ESCAPE}g17\r", "before turn 17"),
+        ("apause\r9m\r", "pause for 9m"),
+        ("eclock\r\x0esmine\r", "mine.toml"),
         # Twice the requests of the $1,240 month.
         (f"E29{BACKSPACE}00k\t", "$2,480.00"),
         # The same requests on Sonnet 5, which is $715 in the published figures.

@@ -13,25 +13,27 @@ from textual.widget import Widget
 
 from prefixlab.render.text import Line, plain, safe, say, wrap
 from prefixlab.tui.lists import Scrolling, SearchRows
-from prefixlab.tui.widgets import Hint, KeyBar, Lines
+from prefixlab.tui.widgets import Hint, KeyBar, KeyTaker, Lines
 
 Draw = Callable[[int, int], Sequence[Line]]
 Answer = tuple[str, str, Callable[[], None]]
 """A key, what it does, and the function that does it."""
 
 
-class Dialog(ModalScreen[None]):
+class Dialog(KeyTaker, ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close")]
 
     def __init__(self, title: str, answers: Sequence[Answer] = ()) -> None:
         super().__init__()
         self._title, self._answers = title, answers
 
-    def on_key(self, event: events.Key) -> None:
+    async def take_key(self, event: events.Key) -> bool:
         for number, (key, _, _) in enumerate(self._answers):
             if event.key == key:
-                event.stop()
                 self.action_answer(number)
+                return True
+        bound = self.active_bindings.get(event.key)
+        return bound is not None and await self.app.run_action(bound.binding.action, bound.node)
 
     def body(self) -> Sequence[Widget]:
         raise NotImplementedError

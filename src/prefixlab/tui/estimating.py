@@ -77,14 +77,14 @@ class Estimating(Sheet, FieldDialog):
             label.set_class(self._inputs[name] is self.focused, "focused")
         self._status.redraw()
 
-    async def action_enter(self) -> None:
-        field, composer = self._inputs["model"], self._composer
+    def action_enter(self) -> None:
+        field = self._inputs["model"]
 
         def chosen(model: Model) -> None:
             field.value = model.id
 
         if field is self.focused:
-            await composer.opening(lambda: pick_model(composer, "The workload's model", chosen))
+            pick_model(self._composer, "The workload's model", chosen)
         else:
             self.action_field(1)
 

@@ -56,12 +56,12 @@ class TrafficScreen(KeyTaker, Screen[None]):
         names = (commands.get(event.key), commands.get(event.character or ""), event.key)
         name = next((name for name in names if name in actions), None)
         if name:
-            await self.action_act(name)
+            self.action_act(name)
         return bool(name)
 
-    async def action_act(self, name: str) -> None:
+    def action_act(self, name: str) -> None:
         if self.is_active:
-            await self.composer.opening(self.actions()[name])
+            self.actions()[name]()
 
     def compose_from(self, session: Session, remark: str, turn: int, then: Callable[[], None] | None) -> None:
         """Leave the traffic for a session made from it."""
@@ -79,8 +79,8 @@ class TrafficScreen(KeyTaker, Screen[None]):
 
         files.after_saving(composer, enter)
 
-    async def on_rows_chosen(self) -> None:
-        await self.action_act("enter")
+    def on_rows_chosen(self) -> None:
+        self.action_act("enter")
 
 
 class RecordingScreen(TrafficScreen):

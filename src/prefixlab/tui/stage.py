@@ -1,6 +1,6 @@
 """The screen of bars: what it shows, and how it keeps up with a changing session."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -48,7 +48,6 @@ class Stage(KeyTaker, Screen[None]):
         self._appraised: object = None
         self.audit: Audit | None = None
         """The recorded traffic that was opened last."""
-        self._opening: Awaitable[None] | None = None
         self.top = Lines(self.top_lines, "top", "panel")
         self.columns = Lines(lambda *_: [self.timeline.drawing().heading()], "columns")
         self.timeline = TimelineView(comparison.simulation, self.selection_changed, self.columns.redraw)
@@ -73,21 +72,14 @@ class Stage(KeyTaker, Screen[None]):
         name = self.keys.commands.get(event.key) or self.keys.commands.get(event.character or "")
         if name is None or not self.allows(name):
             return False
-        await self.action_command(name)
+        self.perform(name)
         return True
 
     def open(self, dialog: Screen[None]) -> None:
-        self._opening = self.app.push_screen(dialog)
+        self.app.push_screen(dialog)
 
-    async def action_command(self, name: str) -> None:
-        await self.opening(partial(self.perform, name))
-
-    async def opening(self, act: Callable[[], object]) -> None:
-        """Do something, and wait for any dialog that it opens, so that keys typed ahead reach that."""
-        self._opening = None
-        act()
-        if self._opening:
-            await self._opening
+    def action_command(self, name: str) -> None:
+        self.perform(name)
 
     def perform(self, name: str) -> None:
         if self.allows(name):

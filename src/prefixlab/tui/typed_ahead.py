@@ -6,14 +6,13 @@ from contextlib import suppress
 from textual import events
 
 from prefixlab.tui.dialogs import Dialog
-from prefixlab.tui.widgets import KeyTaker
 
 # A field that has crashed never catches up, and the app must still end.
 LONGEST_WAIT_SECONDS = 5
 
 
-class FieldDialog(KeyTaker, Dialog):
-    """Textual types a character at once but runs a binding later, so characters overtake a tab."""
+class FieldDialog(Dialog):
+    """A field types from a queue of its own, so a binding such as Backspace waits for that."""
 
     async def take_key(self, event: events.Key) -> bool:
         field = self.focused
@@ -23,5 +22,4 @@ class FieldDialog(KeyTaker, Dialog):
         if field.call_later(caught_up.set):
             with suppress(TimeoutError):
                 await asyncio.wait_for(caught_up.wait(), LONGEST_WAIT_SECONDS)
-        bound = self.active_bindings.get(event.key)
-        return bound is not None and await self.app.run_action(bound.binding.action, bound.node)
+        return await super().take_key(event)

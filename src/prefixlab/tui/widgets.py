@@ -8,7 +8,7 @@ from textual import events
 from textual.app import App
 from textual.geometry import Region
 from textual.strip import Strip
-from textual.widget import Widget
+from textual.widget import AwaitMount, Widget
 
 from prefixlab.render.palette import Palette
 from prefixlab.render.text import Line, fit, safe, width_of
@@ -38,7 +38,9 @@ class PaletteApp(App[None]):
         if isinstance(event, events.Key | events.Click):
             self.last_input = perf_counter()
         # Keys are handled here or by priority bindings, and so in the order typed, however fast that is.
-        if isinstance(event, events.Key):
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            if not self.screen.is_mounted:
+                await AwaitMount(self.screen, [self.screen])
             for taker in (self.focused, self.screen):
                 if isinstance(taker, KeyTaker) and await taker.take_key(event):
                     return
