@@ -95,6 +95,13 @@ def test_diff_gives_the_difference_the_read_the_thinking_and_the_diagnosis(comma
     assert "You are c›heerfu" in command("diff", "a.json", "b.json")[1]
 
 
+def test_diff_says_why_a_rejected_request_has_no_diagnosis(command):
+    second = body(3)
+    edit_system(second, 3)
+    assert diffed(command, body(2), {"status": 400, "request": second})["diagnosis"] is None
+    assert "none, as the request is rejected" in command("diff", "a.json", "b.json")[1]
+
+
 def test_diff_of_a_request_that_only_grows(command):
     found = diffed(command, full(body(2)), full(body(3)))
     assert (found["cause"], found["diagnosis"], found["thinking_failed"]) == (None, None, [])

@@ -58,6 +58,8 @@ def _facts(pair: Pair) -> Iterator[tuple[str, str, str]]:
     else:
         unbound = f"{request.model.name} does not bind it to the prefix"
         yield "thinking", "none fails" if request.model.thinking.bound else unbound, "text"
-    yield "diagnostics", pair.diagnosis or "the API would give no reason", "text"
+    rejected = pair.sent.failed or pair.outcome.error
+    silence = "none, as the request is rejected" if rejected else "the API would give no reason"
+    yield "diagnostics", pair.diagnosis or silence, "text"
     if pair.refused:
         yield "rejected", pair.refused.change.words, "bad"
